@@ -1,0 +1,86 @@
+// The CUDA back end: one context and stream, the memory on it, and the kernels loaded into it.
+#pragma once
+
+#include <type_traits>
+
+#include "core/backend.h"
+#include "core/embedded.h"
+#include "cuda/runtime/driver.h"
+
+namespace upres::cuda {
+
+// What kernels may use. Each value is the lowest compute capability that offers it.
+enum class Path { sm75 = 75, sm80 = 80, sm90 = 90 };
+
+struct Extent {
+    int x = 1, y = 1, z = 1;
+};
+
+// The blocks that cover `size` with tiles.
+inline Extent tiles(Size size, int tile_width, int tile_height, int layers = 1)
+{
+    return {divide_up(size.width, tile_width), divide_up(size.height, tile_height), layers};
+}
+
+// A kernel with its block shape. It lives as long as its Device.
+struct Kernel {
+    CUfunction function = nullptr;
+    Extent block;
+    size_t shared_bytes = 0; // dynamic shared memory
+};
+
+class Device final : public Backend {
+public:
+    explicit Device(const UpresDevice &settings);
+    ~Device() override;
+
+    Path path() const { return path_; }
+    int multiprocessors() const { return multiprocessors_; }
+    // The shared memory that one block may have on this path and card.
+    size_t max_shared_bytes() const { return max_shared_bytes_; }
+
+    // Finds an extern "C" kernel in an embedded fatbin, which is loaded on first use.
+    Kernel kernel(Bytes fatbin, const std::string &name, Extent block, size_t shared_bytes = 0);
+
+    // Queues a kernel, whose one parameter is an Args.
+    template <typename Args>
+    void launch(const Kernel &kernel, Extent grid, const Args &args)
+    {
+        static_assert(std::is_trivially_copyable_v<Args>);
+        launch_bytes(kernel, grid, &args);
+    }
+
+    // Queues setting memory to zero.
+    void clear(void *memory, size_t bytes);
+
+    void enter() override;
+    void leave() noexcept override;
+    void copy(Rows to, Rows from, Size extent) override;
+    void wait() override;
+    void resample(const ResampleArgs &args) override;
+    void convert_colour(const ColourArgs &args) override;
+
+private:
+    struct Module {
+        const uint8_t *fatbin;
+        CUmodule handle;
+    };
+
+    void *allocate(size_t bytes) override;
+    void release(void *memory) noexcept override;
+    void describe_card(int requested_path);
+    int attribute(int which) const;
+    CUmodule module(Bytes fatbin);
+    void launch_bytes(const Kernel &kernel, Extent grid, const void *args);
+
+    Driver driver_;
+    Context context_;
+    CUstream stream_;
+    int capability_ = 0; // 90 for 9.0
+    Path path_ = Path::sm75;
+    int multiprocessors_ = 0;
+    size_t max_shared_bytes_ = 0;
+    std::vector<Module> modules_;
+};
+
+} // namespace upres::cuda

@@ -1,0 +1,71 @@
+// The only inline PTX and the only dynamic shared memory declaration in the project.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <cstdint>
+
+namespace upres::cuda {
+
+// The block's dynamic shared memory, aligned to 16 bytes.
+template <typename T>
+__device__ __forceinline__ T *dynamic_shared()
+{
+    extern __shared__ __align__(16) uint8_t dynamic_shared_memory[];
+    return reinterpret_cast<T *>(dynamic_shared_memory);
+}
+
+// Two floats as fp16 in one word, `low` in its low half.
+__device__ __forceinline__ uint32_t pack_halves(float low, float high)
+{
+    const __half2 pair = __floats2half2_rn(low, high);
+    return *reinterpret_cast<const uint32_t *>(&pair);
+}
+
+// The same after ReLU, which sm_80 does in the conversion.
+__device__ __forceinline__ uint32_t pack_halves_relu(float low, float high)
+{
+#if __CUDA_ARCH__ >= 800
+    uint32_t pair;
+    asm("cvt.rn.relu.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+#else
+    return pack_halves(fmaxf(low, 0.0f), fmaxf(high, 0.0f));
+#endif
+}
+
+// Tensor-core products of a whole warp: sum += a * b, with fp16 factors. With g = lane / 4 and t = lane % 4,
+//   sum[0], sum[1] are row g, columns 2t and 2t + 1; sum[2], sum[3] are the same of row g + 8;
+//   a0 is row g, k = 2t and 2t + 1; a1 is the same of row g + 8; b0 is column g, k = 2t and 2t + 1.
+__device__ __forceinline__ void mma_16x8x8(float (&sum)[4], uint32_t a0, uint32_t a1, uint32_t b0)
+{
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(a0), "r"(a1), "r"(b0));
+}
+
+// Two of those in one instruction, from sm_80: (a[0], a[1]) with b0, and (a[2], a[3]) with b1.
+__device__ __forceinline__ void mma_16x8x16(float (&sum)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1)
+{
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+#else
+    mma_16x8x8(sum, a[0], a[1], b0);
+    mma_16x8x8(sum, a[2], a[3], b1);
+#endif
+}
+
+// Loads four 8x8 fp16 matrices from shared memory. Lane i gives the address of row i % 8 of matrix i / 8,
+// and receives columns 2t and 2t + 1 of row g of each.
+__device__ __forceinline__ void load_matrices(uint32_t (&matrices)[4], const void *row)
+{
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(matrices[0]), "=r"(matrices[1]), "=r"(matrices[2]), "=r"(matrices[3])
+                 : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(row)))
+                 : "memory");
+}
+
+} // namespace upres::cuda

@@ -1,0 +1,62 @@
+// How kernels are declared, and how they write their results.
+#pragma once
+
+#include "core/samples.h"
+#include "cuda/runtime/intrinsics.cuh"
+
+// Opens the definition of a kernel, whose one parameter is `args`. `blocks` should fit on a multiprocessor.
+#ifndef UPRES_KERNEL
+#define UPRES_KERNEL(name, Args, threads, blocks)                                                            \
+    extern "C" __global__ void __launch_bounds__(threads, blocks) name(const __grid_constant__ Args args)
+#endif
+
+namespace upres::cuda {
+
+template <typename T, int Count>
+struct alignas(sizeof(T) * Count) Vector {
+    T values[Count];
+};
+
+// Writes Count codes to consecutive samples with one store. `address` is aligned to their total size.
+template <int Count>
+__device__ __forceinline__ void store_packed(uint8_t *address, const Target &target,
+                                             const int (&codes)[Count])
+{
+    if (target.bytes == 1) {
+        Vector<uint8_t, Count> packed;
+#pragma unroll
+        for (int i = 0; i < Count; i++)
+            packed.values[i] = static_cast<uint8_t>(codes[i]);
+        *reinterpret_cast<Vector<uint8_t, Count> *>(address) = packed;
+    } else {
+        Vector<uint16_t, Count> packed;
+#pragma unroll
+        for (int i = 0; i < Count; i++)
+            packed.values[i] = static_cast<uint16_t>(codes[i] << target.shift);
+        *reinterpret_cast<Vector<uint16_t, Count> *>(address) = packed;
+    }
+}
+
+// Writes Count levels along row y from column x, leaving out any beyond the right edge.
+template <int Count>
+__device__ __forceinline__ void store_run(const Target &target, int x, int y, const int (&levels)[Count])
+{
+    int codes[Count];
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        codes[i] = target.encoding.code(levels[i]);
+    if constexpr ((Count & (Count - 1)) == 0) {
+        uint8_t *address = target.address(x, y);
+        const bool aligned = (reinterpret_cast<uintptr_t>(address) & (Count * target.bytes - 1)) == 0;
+        if (aligned && target.step == target.bytes && x + Count <= target.width) {
+            store_packed(address, target, codes);
+            return;
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        if (x + i < target.width)
+            target.store_code(x + i, y, codes[i]);
+}
+
+} // namespace upres::cuda
