@@ -1,0 +1,66 @@
+# Run ./configure.sh first; `make help` lists the targets. Each file in mk/ holds one job.
+# Everything is written under $(BUILD), except by `make install`.
+
+BUILD ?= build
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+# Parallel by default. A -j on the command line wins, and a sub-make shares its parent's jobs.
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
+endif
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+CONFIG := $(BUILD)/config.mk
+ifneq ($(wildcard $(CONFIG)),)
+include $(CONFIG)
+else ifneq ($(MAKECMDGOALS),help)
+$(error $(CONFIG) is missing: run ./configure.sh --install-deps first)
+endif
+
+FFMPEG := $(BUILD)/bin/ffmpeg
+FFPROBE := $(BUILD)/bin/ffprobe
+
+# The library's variables are used by all the others, and packaging reads the BUNDLE_FILES that they add.
+MK_FIRST := mk/library.mk mk/ffmpeg.mk
+MK_LAST := mk/package.mk
+include $(wildcard $(MK_FIRST)) $(filter-out $(MK_FIRST) $(MK_LAST),$(sort $(wildcard mk/*.mk))) $(wildcard $(MK_LAST))
+
+.PHONY: all demo clean help
+
+all: $(FFMPEG) $(FFPROBE)
+
+# INPUT reaches the script through the environment, so that any file name is safe.
+demo: export DEMO_INPUT := $(value INPUT)
+demo: $(FFMPEG) $(FFPROBE)
+	@scripts/demo.sh $(BUILD)
+
+clean:
+	find $(BUILD)/ -mindepth 1 -maxdepth 1 ! -name config.mk ! -name ffmpeg.flags ! -name ffmpeg \
+	    ! -name nv-codec-headers -exec rm -rf {} +
+	if [ -f $(FFMPEG_TREE)/ffbuild/config.mak ]; then $(MAKE) -C $(FFMPEG_TREE) distclean; fi
+
+define HELP
+make [TARGET] [BUILD=dir]
+
+  all             $(FFMPEG), $(FFPROBE) and libupres (the default)
+  demo            upscale a clip and compare it with bicubic [INPUT=file]
+  check           run the tests that need no GPU
+  check-gpu       run the tests on the GPU, against the CPU twins
+  fuzz            fuzz the model readers
+  bench           print the speed tables
+  quality         print the quality tables (DATA=dir)
+  lint            run the formatters' checks and the linters
+  install         install everything [PREFIX=/usr/local] [DESTDIR=dir]
+  install-library install only libupres, its header and its .pc file
+  dist            pack a relocatable tarball for your own machines
+  gpu-bundle      pack the GPU tests and the benchmark for a machine with no toolchain
+  clean           remove what make built, and keep the configuration
+endef
+
+help:
+	@: $(info $(HELP))

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Finds the tools, gets and patches FFmpeg, and writes build/config.mk. Safe to repeat. See --help.
+set -euo pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+# shellcheck source-path=SCRIPTDIR
+source "$ROOT/scripts/common.sh"
+source "$ROOT/scripts/configure/options.sh"
+source "$ROOT/scripts/configure/packages.sh"
+source "$ROOT/scripts/configure/cuda.sh"
+source "$ROOT/scripts/configure/fetch.sh"
+source "$ROOT/scripts/configure/debian.sh"
+source "$ROOT/scripts/configure/sources.sh"
+source "$ROOT/scripts/configure/output.sh"
+
+parse_options "$@"
+mkdir -p "$BUILD"
+SCRATCH=$(mktemp -d "$BUILD/configure.XXXXXX")
+trap 'rm -rf "$SCRATCH"' EXIT
+
+if ((INSTALL_DEPS)); then
+    install_packages
+fi
+require_packages
+find_python
+find_cuda
+prepare_codec_headers
+prepare_ffmpeg
+write_ffmpeg_flags
+write_config
+print_summary

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Helpers for configure.sh and the scripts in this folder, which set ROOT to the top of the checkout.
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Prints each argument on its own line, the first as the error and the rest as its remedy, and exits.
+die() {
+    say "error: $1"
+    shift
+    (($# == 0)) || printf '  %s\n' "$@" >&2
+    exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# Writes standard input to file $1, unless it already holds that text: make then sees no change.
+write_if_changed() {
+    cat >"$1.new"
+    if cmp -s "$1.new" "$1"; then rm "$1.new"; else mv "$1.new" "$1"; fi
+}
+
+# Prints the FFmpeg series that have a patch, newest first.
+supported_series() {
+    basename -s .patch "$ROOT"/patches/ffmpeg-*.patch | cut -d- -f2 | sort -rV | paste -sd' '
+}
+
+# Prints the series of version $1: 9.0 for 9.0.2.
+series_of() { cut -d. -f1,2 <<<"$1"; }
+
+# Registers the filters in the FFmpeg source tree $1, which errors call $2. A patched tree is left alone, and
+# so is one that the patch does not fit.
+patch_ffmpeg() {
+    local tree=$1 name=$2 version patch
+    [[ -f $tree/RELEASE && -f $tree/libavfilter/allfilters.c ]] ||
+        die "$name is not FFmpeg's source: it has no RELEASE or libavfilter/allfilters.c." \
+            "Name the top folder of an FFmpeg release."
+    version=$(<"$tree/RELEASE")
+    patch=$ROOT/patches/ffmpeg-$(series_of "$version").patch
+    [[ -f $patch ]] || die "$name holds FFmpeg $version, which is not supported." \
+        "Use a release of one of these series: $(supported_series)."
+
+    local apply=(patch --directory "$tree" --input "$patch" --strip 1 --fuzz 0 --force --silent
+        --no-backup-if-mismatch)
+    if "${apply[@]}" --dry-run --reverse &>/dev/null; then
+        return
+    fi
+    "${apply[@]}" --dry-run >&2 || die "$patch does not apply to $name." \
+        "Use an unmodified release, or add the patch's lines to it by hand."
+    "${apply[@]}"
+}

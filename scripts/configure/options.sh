@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# configure.sh's command line.
+
+usage() {
+    cat <<EOF
+Usage: ./configure.sh [OPTION]... [-- FLAGS FOR FFMPEG'S CONFIGURE]
+
+  --install-deps           install missing Debian or Ubuntu packages (with sudo, unless run as root)
+  --build-dir=DIR          build in DIR, with \`make BUILD=DIR\` [build]
+  --suffix=TEXT            install the programs as ffmpegTEXT and ffprobeTEXT
+  --full                   build all of FFmpeg, legacy formats included
+
+CUDA
+  --cuda-arch=LIST         architectures, such as 75,89, or "all" [the GPUs present, else 75,90]
+  --nvcc=PATH              the CUDA compiler, version 12 or later [on PATH, in CUDA_HOME or /usr/local/cuda]
+  --without-cuda           build only the CPU twins
+
+Sources
+  --ffmpeg=WHAT            a series ($(supported_series)), a source tree or a tarball [$DEFAULT_SERIES]
+  --nv-codec-headers=WHAT  a source tree or a tarball [$CODEC_HEADERS_VERSION]
+  --cache=DIR              where downloads are kept [~/.cache/upres]
+  --fetch=LIST             where to download from, in order, or "none" [upstream,debian]
+  --mirror=URL             a Debian mirror [the one that apt uses]
+
+CC, CXX, PYTHON and PKG_CONFIG_PATH are read from the environment. See docs/building.md.
+EOF
+}
+
+parse_options() {
+    INSTALL_DEPS=0 FULL=0 WITH_CUDA=1
+    BUILD=$ROOT/build SUFFIX='' CUDA_ARCH_OPTION='' NVCC=${NVCC:-}
+    FFMPEG_OPTION='' CODEC_HEADERS_OPTION='' FETCH=upstream,debian MIRROR=''
+    CACHE=${XDG_CACHE_HOME:-${HOME:-$BUILD}/.cache}/upres
+    CC=${CC:-gcc} CXX=${CXX:-g++}
+    USER_FFMPEG_FLAGS=()
+
+    while (($#)); do
+        local argument=$1
+        shift
+        case $argument in
+        -h | --help) usage && exit ;;
+        --install-deps) INSTALL_DEPS=1 ;;
+        --full) FULL=1 ;;
+        --without-cuda) WITH_CUDA=0 ;;
+        --) USER_FFMPEG_FLAGS=("$@") && break ;;
+        *=*) set_option "${argument%%=*}" "${argument#*=}" ;;
+        *) set_option "$argument" "${1:-}" && shift ;;
+        esac
+    done
+    BUILD=$(realpath -m -- "$BUILD")
+    CACHE=$(realpath -m -- "$CACHE")
+    check_options
+}
+
+set_option() {
+    case $1 in
+    --build-dir) BUILD=$2 ;;
+    --suffix) SUFFIX=$2 ;;
+    --cuda-arch) CUDA_ARCH_OPTION=$2 ;;
+    --nvcc) NVCC=$2 ;;
+    --ffmpeg) FFMPEG_OPTION=$2 ;;
+    --nv-codec-headers) CODEC_HEADERS_OPTION=$2 ;;
+    --cache) CACHE=$2 ;;
+    --fetch) FETCH=$2 ;;
+    --mirror) MIRROR=$2 ;;
+    *) die "unknown option '$1'." "See ./configure.sh --help. Flags for FFmpeg's configure go after --." ;;
+    esac
+    [[ -n $2 ]] || die "$1 needs a value." "See ./configure.sh --help."
+}
+
+check_options() {
+    local path
+    for path in "$ROOT" "$BUILD"; do
+        [[ $path =~ ^[[:alnum:]/._+@~-]+$ ]] ||
+            die "the path '$path' has a space or punctuation that make cannot handle." \
+                "Use a folder whose path has only letters, digits and . _ + @ ~ -"
+    done
+    [[ $ROOT/ != "${BUILD%/}"/* ]] || die "the build folder '$BUILD' contains the sources." \
+        "Give --build-dir a folder of its own."
+    [[ $SUFFIX =~ ^[[:alnum:]._+-]*$ ]] || die "--suffix '$SUFFIX' cannot end a program's name." \
+        "Use letters, digits and . _ + -, as in --suffix=-upres."
+    [[ $FETCH =~ ^(none|(upstream|debian)(,(upstream|debian))?)$ ]] ||
+        die "--fetch '$FETCH' is not a list of sources." "Use upstream, debian, both with a comma, or none."
+    ((WITH_CUDA)) || [[ -z $CUDA_ARCH_OPTION ]] ||
+        die "--cuda-arch contradicts --without-cuda." "Drop one of them."
+}

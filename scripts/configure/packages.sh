@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# The system's tools and libraries: what is needed, how to tell that it is there, and its Debian package.
+
+have_library() { pkg-config --exists "$1" 2>/dev/null; }
+
+have_header() {
+    # shellcheck disable=SC2086 # CXX may hold a launcher, as in "ccache g++".
+    $CXX -x c++ -E - <<<"#if !__has_include(<$1>)"$'\n#error\n#endif' &>/dev/null
+}
+
+have_test_modules() { "$1" -c 'import numpy, pytest' &>/dev/null; }
+
+# Sets PYTHON to the first interpreter that can run the tests.
+find_python() {
+    local candidate
+    for candidate in "${PYTHON:-python3}" /usr/bin/python3; do
+        if have_test_modules "$candidate"; then
+            PYTHON=$(command -v "$candidate")
+            return
+        fi
+    done
+    PYTHON=${PYTHON:-python3}
+}
+
+missing_build_packages() {
+    have "${CC%% *}" || echo gcc
+    have "${CXX%% *}" || echo g++
+    have clang || echo clang # compiles FFmpeg's own CUDA filters
+    have make || echo make
+    have patch || echo patch
+    have pkg-config || echo pkg-config
+    have xz || echo xz-utils
+    have nasm || [[ $(uname -m) != x86_64 ]] || echo nasm
+    have_header nlohmann/json.hpp || echo nlohmann-json3-dev
+    have_library zlib || echo zlib1g-dev
+    have_library x264 || echo libx264-dev
+    have_library x265 || echo libx265-dev
+    have_library dav1d || echo libdav1d-dev
+    have_library opus || echo libopus-dev
+    have_library zimg || echo libzimg-dev
+    have_library gnutls || echo libgnutls28-dev
+    have_library srt || echo libsrt-gnutls-dev # the OpenSSL flavour cannot be combined with x264's licence
+}
+
+# What only downloads, `make check` and the tarballs need.
+missing_optional_packages() {
+    have curl || echo curl ca-certificates
+    have patchelf || echo patchelf
+    have_library check || echo check
+    find_python
+    have_test_modules "$PYTHON" || echo python3-numpy python3-pytest
+    "$PYTHON" -c 'import ensurepip' &>/dev/null || echo python3-venv
+}
+
+install_packages() {
+    local packages
+    read -ra packages < <({ missing_build_packages && missing_optional_packages; } | paste -sd' ')
+    ((${#packages[@]} == 0)) || "$ROOT/scripts/apt-install.sh" "${packages[@]}"
+}
+
+require_packages() {
+    local missing
+    missing=$(missing_build_packages | paste -sd' ')
+    [[ -z $missing ]] || die "these packages are missing: $missing" \
+        "Run ./configure.sh --install-deps on Debian or Ubuntu, or install your distribution's equivalents."
+    missing=$(missing_optional_packages | paste -sd' ')
+    [[ -z $missing ]] ||
+        say "warning: downloads, make check or make dist may fail without: $missing (--install-deps adds them)"
+}
