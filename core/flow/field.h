@@ -1,0 +1,105 @@
+// Motion as kernels and twins read it: the field between two frames, and a path through several.
+#pragma once
+
+#include <cmath>
+
+#include "core/portable.h"
+#include "core/upres_types.h"
+
+namespace upres::flow {
+
+struct alignas(8) Vector {
+    float x, y;
+};
+
+UPRES_INLINE Vector operator+(Vector a, Vector b)
+{
+    return {a.x + b.x, a.y + b.y};
+}
+
+UPRES_INLINE Vector operator-(Vector a, Vector b)
+{
+    return {a.x - b.x, a.y - b.y};
+}
+
+UPRES_INLINE Vector operator*(float scale, Vector a)
+{
+    return {scale * a.x, scale * a.y};
+}
+
+UPRES_INLINE float dot(Vector a, Vector b)
+{
+    return a.x * b.x + a.y * b.y;
+}
+
+// A vector in memory: fixed point, within 512 of its field's pixels each way.
+struct alignas(4) PackedVector {
+    static constexpr float steps_per_pixel = 64;
+    int16_t x, y;
+
+    UPRES_INLINE static PackedVector of(Vector vector) { return {steps(vector.x), steps(vector.y)}; }
+    UPRES_INLINE static int16_t steps(float pixels)
+    {
+        return static_cast<int16_t>(rintf(clamp(pixels * steps_per_pixel, -32767.0f, 32767.0f)));
+    }
+    UPRES_INLINE Vector unpacked() const
+    {
+        return (1 / steps_per_pixel) * Vector{static_cast<float>(x), static_cast<float>(y)};
+    }
+};
+
+// For each point of one frame, how far it has moved in another.
+struct Field {
+    const PackedVector *data; // [height][width], in the field's own pixels
+    int width, height;
+    float spacing; // picture pixels to one of the field's: a power of two
+
+    // In the field's own pixels.
+    UPRES_INLINE Vector node(int x, int y) const { return data[y * width + x].unpacked(); }
+
+    // The motion at any point, in or outside the picture. Both are in picture pixels, with the centre of the
+    // first at (0, 0).
+    UPRES_INLINE Vector at(Vector point) const
+    {
+        const float density = 1 / spacing;
+        const float x = clamp((point.x + 0.5f) * density - 0.5f, 0.0f, static_cast<float>(width - 1));
+        const float y = clamp((point.y + 0.5f) * density - 0.5f, 0.0f, static_cast<float>(height - 1));
+        const int left = static_cast<int>(x);
+        const int top = static_cast<int>(y);
+        const int right = lesser(left + 1, width - 1);
+        const int bottom = lesser(top + 1, height - 1);
+        const float across = x - static_cast<float>(left);
+        const Vector upper = node(left, top) + across * (node(right, top) - node(left, top));
+        const Vector lower = node(left, bottom) + across * (node(right, bottom) - node(left, bottom));
+        return spacing * (upper + (y - static_cast<float>(top)) * (lower - upper));
+    }
+};
+
+// The way from one frame to those on one side of it. Its pointers are to the back end's memory.
+struct Path {
+    int length;                       // frames on that side: 0 to UPRES_MAX_RADIUS
+    Field steps[UPRES_MAX_RADIUS];    // steps[i] leads from the frame at distance i to the next
+    const int *cut[UPRES_MAX_RADIUS]; // *cut[i] is 1 if that step crosses a scene cut or a flash, else 0
+
+    // How many of the frames come before the first cut.
+    UPRES_INLINE int reach() const
+    {
+        int frames = 0;
+        while (frames < length && *cut[frames] == 0)
+            frames++;
+        return frames;
+    }
+
+    // Where a point of the frame at distance `step` lies in the next; it may leave the picture.
+    UPRES_INLINE Vector advance(Vector point, int step) const { return point + steps[step].at(point); }
+
+    // Where a point of the first frame lies in the frame at `distance`.
+    UPRES_INLINE Vector follow(Vector point, int distance) const
+    {
+        for (int step = 0; step < distance; step++)
+            point = advance(point, step);
+        return point;
+    }
+};
+
+} // namespace upres::flow
