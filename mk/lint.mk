@@ -1,0 +1,49 @@
+# `make lint`, or one tool with `make lint-format` and so on, or one file with `make tidy/core/format.cpp`.
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+
+# A folder with ruff and mypy in it. By default they are installed from scripts/lint-requirements.txt.
+LINT_VENV := $(BUILD)/lint-venv
+LINT_BIN ?= $(LINT_VENV)/bin
+
+LINTED_FOLDERS := $(wildcard core cpu cuda engine examples farm libavfilter_ext luts scripts tests .ci)
+linted_files = $(sort $(shell find $(LINTED_FOLDERS) -name build -prune -o -type f -name '$1' -print))
+
+C_FAMILY_FILES = $(foreach extension,c cpp cu h cuh,$(call linted_files,*.$(extension)))
+# Files that a script sources have no #! line, and are checked with that script.
+SHELL_SCRIPTS = configure.sh $(shell grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(LINTED_FOLDERS))
+TYPED_PYTHON = $(wildcard farm/upres_farm luts/train)
+
+TIDY_TARGETS := $(addprefix tidy/,$(call linted_files,*.c) $(call linted_files,*.cpp))
+
+.PHONY: lint lint-format lint-tidy lint-shell lint-python $(TIDY_TARGETS)
+
+lint: lint-format lint-shell lint-python lint-tidy
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FAMILY_FILES)
+
+lint-shell:
+	@shellcheck --external-sources --check-sourced $(SHELL_SCRIPTS)
+
+lint-python: | $(LINT_BIN)/mypy
+	@$(LINT_BIN)/ruff check --quiet --cache-dir $(BUILD)/ruff-cache .
+	@$(LINT_BIN)/ruff format --quiet --cache-dir $(BUILD)/ruff-cache --diff .
+	@$(LINT_BIN)/mypy --no-error-summary --cache-dir $(BUILD)/mypy-cache $(TYPED_PYTHON)
+
+$(LINT_VENV)/bin/mypy: scripts/lint-requirements.txt
+	$(PYTHON) -m venv --clear $(LINT_VENV)
+	$(LINT_VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+lint-tidy: $(TIDY_TARGETS)
+
+TIDY_FLAGS = -Wall -I$(BUILD)/include $(LIBRARY_CPPFLAGS) $(TEST_CPPFLAGS)
+tidy/%.cpp: TIDY_FLAGS += -std=c++17
+tidy/libavfilter_ext/%: TIDY_FLAGS += -std=gnu17 -DHAVE_AV_CONFIG_H -isystem $(FFMPEG_TREE) \
+    -isystem $(FFMPEG_TREE)/libavfilter
+$(filter tidy/libavfilter_ext/%,$(TIDY_TARGETS)): $(FFMPEG_CONFIGURED)
+
+$(TIDY_TARGETS): tidy/%: $(BUILD)/include/upres.h
+	@$(CLANG_TIDY) --quiet $* -- -fno-caret-diagnostics $(TIDY_FLAGS)

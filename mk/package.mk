@@ -1,0 +1,36 @@
+# What leaves the checkout: an installation, the relocatable tarball, and the bundle of GPU tests.
+
+PREFIX ?= /usr/local
+VERSION = $(shell sed -n 's/^Version: *//p' $(BUILD)/lib/pkgconfig/upres.pc)
+
+.PHONY: install install-library dist gpu-bundle
+
+# Through the environment, so that a folder's name may hold spaces and quotes.
+install install-library dist: export PREFIX := $(PREFIX)
+install install-library dist: export DESTDIR := $(DESTDIR)
+install install-library dist: export SUFFIX := $(SUFFIX)
+
+install: $(FFMPEG) $(FFPROBE) library
+	@scripts/package/install.sh all $(BUILD)
+
+install-library: library
+	@scripts/package/install.sh library $(BUILD)
+
+# A second library, with kernels for every architecture, is linked with the same FFmpeg objects. Its -L comes
+# first on the linker's command line, so it is the one that is found.
+DIST := $(BUILD)/dist
+
+dist: $(FFMPEG) $(FFPROBE)
+	+@$(MAKE) library BUILD=$(DIST) CONFIG=$(CONFIG) CUDA_ARCHS='$(DIST_CUDA_ARCHS)'
+	@rm -f $(FFMPEG_TREE)/ff*_dist_g
+	+@$(FFMPEG_MAKE) PROGSSUF=_dist LD='$(CC) -L$(abspath $(DIST))/lib' ffmpeg_dist_g ffprobe_dist_g
+	@mkdir -p $(DIST)/bin
+	@mv $(FFMPEG_TREE)/ffmpeg_dist_g $(DIST)/bin/ffmpeg && mv $(FFMPEG_TREE)/ffprobe_dist_g $(DIST)/bin/ffprobe
+	@scripts/package/dist.sh $(BUILD) $(DIST) $(BUILD)/upres-$(VERSION)-linux-$(shell uname -m).tar.xz
+
+dist: MAKEOVERRIDES :=
+
+BUNDLE_FILES += $(FFMPEG) $(FFPROBE) $(wildcard tests luts/train farm pyproject.toml)
+
+gpu-bundle: $(BUNDLE_FILES)
+	@scripts/package/gpu-bundle.sh $(BUILD) $(BUILD)/upres-gpu.tar.xz $(sort $(BUNDLE_FILES))
