@@ -1,0 +1,57 @@
+#include "cpu/flow/stages.h"
+
+#include <vector>
+
+#include "core/flow/pyramid.h"
+#include "cpu/flow/tile.h"
+
+namespace upres::cpu {
+namespace {
+
+class FlowStages final : public flow::Stages {
+public:
+    explicit FlowStages(Device &device) : device_(device), tiles_(device.workers()) {}
+
+    void shrink(const flow::ShrinkArgs &args) override
+    {
+        constexpr int band = 16;
+        device_.parallel_rows(args.height, band, [&](int begin, int end, int /*worker*/) {
+            for (int y = begin; y < end; y++)
+                for (int x = 0; x < args.width; x++)
+                    flow::shrink_at(args, x, y);
+        });
+    }
+
+    void warp(const flow::WarpArgs &args) override
+    {
+        const flow::Image &image = args.matches[0].from;
+        const int columns = divide_up(image.width, flow::kept_width);
+        const int tiles = columns * divide_up(image.height, flow::kept_height);
+        device_.parallel_for(tiles * args.match_count, [&](int index, int worker) {
+            const int tile = index % tiles;
+            tiles_[worker].solve(args.matches[index / tiles], args.solver, tile % columns, tile / columns);
+        });
+    }
+
+    void find_cut(const flow::CutArgs &args) override
+    {
+        const int pixels = args.from.width * args.from.height;
+        int mismatches = 0;
+        for (int index = 0; index < pixels; index++)
+            mismatches += flow::is_mismatch(args, index) ? 1 : 0;
+        *args.cut = flow::is_cut(mismatches, pixels) ? 1 : 0;
+    }
+
+private:
+    Device &device_;
+    std::vector<FlowTile> tiles_; // one for each worker
+};
+
+} // namespace
+
+std::unique_ptr<flow::Stages> make_flow_stages(Device &device)
+{
+    return std::make_unique<FlowStages>(device);
+}
+
+} // namespace upres::cpu

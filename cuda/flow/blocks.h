@@ -1,0 +1,17 @@
+// The block shapes of the flow kernels.
+#pragma once
+
+#include "core/flow/solver.h"
+
+namespace upres::cuda {
+
+constexpr int flow_shrink_width = 32;
+constexpr int flow_shrink_height = 4;
+
+// A thread of flow_warp holds a quad: 2x2 pixels of the tile.
+constexpr int flow_quad_columns = flow::tile_width / 2;
+constexpr int flow_quad_rows = flow::tile_height / 2;
+
+constexpr int flow_cut_threads = 1024;
+
+} // namespace upres::cuda

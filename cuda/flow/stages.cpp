@@ -1,0 +1,46 @@
+#include "cuda/flow/stages.h"
+
+#include "cuda/flow/blocks.h"
+
+UPRES_EMBEDDED(fatbin_flow)
+
+namespace upres::cuda {
+namespace {
+
+class FlowStages final : public flow::Stages {
+public:
+    explicit FlowStages(Device &device)
+        : device_(device),
+          shrink_(device.kernel(fatbin_flow(), "flow_shrink", {flow_shrink_width, flow_shrink_height})),
+          warp_(device.kernel(fatbin_flow(), "flow_warp", {flow_quad_columns, flow_quad_rows})),
+          find_cut_(device.kernel(fatbin_flow(), "flow_find_cut", {flow_cut_threads}))
+    {
+    }
+
+    void shrink(const flow::ShrinkArgs &args) override
+    {
+        device_.launch(shrink_, tiles({args.width, args.height}, flow_shrink_width, flow_shrink_height),
+                       args);
+    }
+
+    void warp(const flow::WarpArgs &args) override
+    {
+        const Size size{args.matches[0].from.width, args.matches[0].from.height};
+        device_.launch(warp_, tiles(size, flow::kept_width, flow::kept_height, args.match_count), args);
+    }
+
+    void find_cut(const flow::CutArgs &args) override { device_.launch(find_cut_, {}, args); }
+
+private:
+    Device &device_;
+    Kernel shrink_, warp_, find_cut_;
+};
+
+} // namespace
+
+std::unique_ptr<flow::Stages> make_flow_stages(Device &device)
+{
+    return std::make_unique<FlowStages>(device);
+}
+
+} // namespace upres::cuda
