@@ -1,0 +1,57 @@
+# `make check` and `make check-gpu`; see docs/testing.md. Other files may add to TEST_PROGRAMS
+# (built before both checks) and to HOST_TEST_PROGRAMS (before `check` only), and may set CHECK_PYTHON.
+
+UNIT_TESTS := $(BUILD)/tests/unit-tests
+SANITIZED_UNIT_TESTS := $(BUILD)/sanitized/tests/unit-tests
+
+TEST_PROGRAMS += $(UNIT_TESTS)
+HOST_TEST_PROGRAMS += $(SANITIZED_UNIT_TESTS)
+BUNDLE_FILES += $(UNIT_TESTS)
+CHECK_PYTHON ?= $(PYTHON)
+
+.PHONY: check check-gpu test-programs unit-tests sanitized-library
+
+# A second expansion sees what the files that are included later have added.
+.SECONDEXPANSION:
+
+test-programs: $(FFMPEG) $(FFPROBE) $$(TEST_PROGRAMS)
+unit-tests: $(UNIT_TESTS)
+
+# Through the environment, so that any folder name is safe. TEST_OPTIONS go to pytest.
+check check-gpu: export BUILD := $(BUILD)
+check check-gpu: export DATA := $(value DATA)
+
+check: test-programs $$(HOST_TEST_PROGRAMS)
+	@PYTHON=$(CHECK_PYTHON) tests/run $(TEST_OPTIONS)
+
+check-gpu: test-programs
+	@PYTHON=$(PYTHON) tests/run --gpu $(TEST_OPTIONS)
+
+# The unit tests are compiled once, and linked with both the plain and the sanitized library.
+UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.cpp'))
+UNIT_OBJECTS := $(UNIT_SOURCES:%.cpp=$(BUILD)/%.o)
+TEST_CPPFLAGS += $(shell pkg-config --cflags check)
+UNIT_LIBS = $(LIBRARY_LIBS) $(shell pkg-config --libs --static check) -ldl -pthread
+
+# Enumerations are left out, because a C caller may store any int in one.
+SANITIZE := -fsanitize=address,undefined -fno-sanitize=enum -fno-sanitize-recover=all
+
+$(UNIT_OBJECTS): $(BUILD)/%.o: %.cpp
+	@mkdir -p $(@D)
+	@echo "CXX $<"
+	@$(CXX) -std=c++17 -O1 -Wall -Wextra -MMD -MP $(FFNVCODEC_CFLAGS:-I%=-isystem %) \
+	    $(LIBRARY_CPPFLAGS) $(TEST_CPPFLAGS) -c $< -o $@
+
+-include $(UNIT_OBJECTS:.o=.d)
+
+$(UNIT_TESTS): $(UNIT_OBJECTS) $(LIBUPRES)
+	@$(CXX) $^ $(UNIT_LIBS) -o $@
+
+sanitized-library:
+	+@$(MAKE) library VARIANT=sanitized VARIANT_FLAGS='-O1 -g1 -fno-omit-frame-pointer $(SANITIZE)'
+
+$(BUILD)/sanitized/lib/libupres.a: sanitized-library ;
+
+$(SANITIZED_UNIT_TESTS): $(UNIT_OBJECTS) $(BUILD)/sanitized/lib/libupres.a
+	@mkdir -p $(@D)
+	@$(CXX) $(SANITIZE) $^ $(UNIT_LIBS) -o $@

@@ -1,0 +1,78 @@
+"""The one list of filters that the tests run over: the twins, or with --gpu the _cuda filters."""
+
+import functools
+from dataclasses import dataclass, replace
+
+from support.ffmpeg import Job, version
+from support.settings import ON_GPU
+from support.video import Video
+
+
+@functools.cache
+def cuda_formats() -> list[str]:
+    """What a CUDA frame can hold, in the FFmpeg under test."""
+    names = "nv12 yuv420p yuva420p yuv444p p010 p016 yuv444p16 bgr0 rgb0 bgra rgba"
+    if version() >= (8, 0):
+        names += " nv16 p210 p216 yuv422p yuv420p10 yuv422p10 yuv444p10 yuv444p10msb yuv444p12msb"
+    if version() >= (9, 0):
+        names += " p012 p212"
+    return names.split()
+
+
+def link(*filters: str) -> str:
+    return ",".join(each for each in filters if each)
+
+
+@dataclass(frozen=True)
+class Filter:
+    twin_name: str
+    presets: tuple[str, ...]
+    upscales: bool = True
+    temporal: bool = False
+    takes_model: bool = False
+    on_gpu: bool = ON_GPU
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def name(self) -> str:
+        return self.twin_name + ("_cuda" if self.on_gpu else "")
+
+    @property
+    def twin(self) -> "Filter":
+        return replace(self, on_gpu=False)
+
+    @property
+    def factor(self) -> int:
+        """The enlargement with no options."""
+        return 2 if self.upscales else 1
+
+    def __call__(self, **options) -> str:
+        """The filter as it is written in a graph."""
+        settings = ":".join(f"{name}='{value}'" for name, value in options.items())
+        return f"{self.name}={settings}" if settings else self.name
+
+    def around(self, chain: str, pix_fmt: str) -> str:
+        """Gives a chain CUDA frames, if this filter is on the GPU. `pix_fmt` is what the chain makes."""
+        return link("hwupload", chain, self.download(pix_fmt)) if self.on_gpu else chain
+
+    def download(self, pix_fmt: str) -> str:
+        return f"hwdownload,format={pix_fmt}" if self.on_gpu else ""
+
+    def job(self, video: Video, *, before="", after="", software=False, **options) -> Job:
+        """On the GPU, `before`, the filter and `after` get CUDA frames, unless `software` or they cannot."""
+        pix_fmt = options.get("format", video.pix_fmt)
+        chain = link(before, self(**options), after)
+        # FFmpeg's own copies to and from the GPU leave out the last chroma row of an odd height.
+        if software or video.size[1] % 2 or not {video.pix_fmt, pix_fmt} <= set(cuda_formats()):
+            return Job(video, chain, pix_fmt)
+        return Job(video, self.around(chain, pix_fmt), pix_fmt)
+
+
+LUTSR = Filter("lutsr", ("fast", "medium", "paper"), takes_model=True)
+SRCNN = Filter("srcnn", ("fast", "medium", "paper"), takes_model=True)
+MFSR = Filter("mfsr", ("fast", "medium", "slow"), temporal=True)
+UWTDENOISE = Filter("uwtdenoise", ("fast", "medium", "slow"), upscales=False, temporal=True)
+
+FILTERS = [LUTSR, SRCNN, MFSR, UWTDENOISE]
