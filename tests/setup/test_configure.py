@@ -1,0 +1,131 @@
+"""configure.sh's options, tool detection and refusals."""
+
+import pytest
+from setup_support import ROOT, Workspace, assert_refused, run
+
+
+@pytest.fixture
+def space(tmp_path):
+    return Workspace(tmp_path)
+
+
+def add_cuda(space, version="12.4", gpus=()):
+    space.add_tool(
+        "nvcc",
+        f"""case $1 in
+        --version) echo 'Cuda compilation tools, release {version}, V{version}.0' ;;
+        --list-gpu-code) printf 'sm_%s\\n' 70 75 80 86 87 89 90 ;;
+        esac""",
+    )
+    space.add_tool("nvidia-smi", f"printf '%s\\n' {' '.join(gpus)}" if gpus else "echo No devices; exit 6")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        (["--enable-libvpx"], "go after --"),
+        (["--suffix"], "--suffix needs a value"),
+        (["--suffix=a/b"], "'a/b'"),
+        (["--fetch=torrent"], "'torrent'"),
+        (["--ffmpeg=6.1"], "9.0 8.1 7.1"),
+        (["--nv-codec-headers=absent"], "'absent' does not exist"),
+        (["--cuda-arch=89"], "contradicts --without-cuda"),
+        (["--build-dir=/tmp/with space"], "make cannot handle"),
+        ([f"--build-dir={ROOT}"], "contains the sources"),
+        (["--", "--enable-unknown"], 'Unknown option "--enable-unknown"'),
+    ],
+)
+def test_bad_option_is_refused(space, arguments, phrase):
+    assert_refused(space.configure(*arguments, check=False), phrase)
+    assert not (space.build / "config.mk").exists()
+
+
+def test_missing_library_names_its_package(space):
+    space.add_tool("pkg-config", '[ "$2" != x265 ] && [ "$2" != srt ]')
+    assert_refused(space.configure(check=False), "missing: libx265-dev libsrt-gnutls-dev\n", "--install-deps")
+
+
+def test_install_deps_asks_apt_for_only_what_is_missing(space):
+    calls = space.folder / "apt-calls"
+    space.add_tool("pkg-config", f"[ \"$2\" != dav1d ] || [ -f '{calls}' ]")
+    space.add_tool("dpkg-query", "exit 1")
+    space.add_tool("sudo", 'exec "$@"')
+    space.add_tool("apt-get", f"echo \"$*\" >>'{calls}'")
+    space.configure("--install-deps")
+    space.configure("--install-deps")
+    update, install = calls.read_text().splitlines()
+    assert update.endswith(" update")
+    assert install.endswith("--no-install-recommends libdav1d-dev")
+
+
+def test_without_cuda_says_so_and_drops_only_our_cuda_filters(space):
+    assert "only the CPU twins" in space.configure().stdout
+    assert space.config()["NVCC"] == ""
+    assert "--disable-filter=lutsr_cuda,mfsr_cuda,srcnn_cuda,uwtdenoise_cuda" in space.flags()
+    assert "--enable-nonfree" not in space.flags()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "gpus", "expected"),
+    [
+        ([], [], "75 90"),
+        ([], ["8.9", "7.5", "8.9"], "75 89"),
+        ([], ["6.1"], "75 90"),
+        ([], ["12.0"], "90"),
+        (["--cuda-arch", "sm_90,8.6"], ["7.5"], "86 90"),
+        (["--cuda-arch=all"], [], "75 80 86 89 90"),
+    ],
+)
+def test_architectures(space, arguments, gpus, expected):
+    add_cuda(space, gpus=gpus)
+    space.configure(*arguments, cuda=True)
+    assert space.config()["CUDA_ARCHS"] == expected
+    assert "--enable-nonfree" in space.flags()
+
+
+@pytest.mark.parametrize(
+    ("version", "arguments", "phrase"),
+    [
+        ("11.8", [], "version 11.8; 12 or later"),
+        ("12.4", ["--cuda-arch=75,70"], "'70' cannot be built"),
+        ("12.4", ["--cuda-arch=120"], "choose from: 75 80 86 87 89 90"),
+        ("12.4", ["--nvcc=/absent/nvcc"], "'/absent/nvcc' does not exist"),
+    ],
+)
+def test_unusable_cuda_is_refused(space, version, arguments, phrase):
+    add_cuda(space, version)
+    assert_refused(space.configure(*arguments, cuda=True, check=False), phrase)
+
+
+def test_full_and_flags_for_ffmpeg(space):
+    space.configure()
+    assert "--disable-decoders" in space.flags()
+    space.configure("--full", "--", "--enable-known", "--extra-cflags=-DA='$(b c)'")
+    assert "--disable-decoders" not in space.flags()
+    assert space.flags()[-2:] == ["--enable-known", "--extra-cflags=-DA='$(b c)'"]
+
+
+def test_repeating_changes_no_file(space):
+    def times():
+        return {path: path.stat().st_mtime_ns for path in space.build.rglob("*") if path.is_file()}
+
+    space.configure()
+    before = times()
+    space.configure()
+    assert times() == before
+
+
+@pytest.mark.parametrize(
+    ("flag", "phrase"),
+    [("--enable-known", "left out the lutsr filter"), ("--enable-libabsent", "failed: ERROR: libabsent")],
+)
+def test_ffmpeg_configure_cannot_fail_quietly(space, flag, phrase):
+    space.configure()
+    (space.build / "ffmpeg.flags").write_text(flag + "\n")
+    assert_refused(run("scripts/run-ffmpeg-configure.sh", space.build, "lutsr", check=False), phrase)
+
+
+def test_make_before_configure_names_it(space):
+    result = run("make", f"BUILD={space.build}", check=False)
+    assert result.returncode != 0
+    assert "run ./configure.sh" in result.stdout
