@@ -71,6 +71,8 @@ private:
     void describe_card(int requested_path);
     int attribute(int which) const;
     CUmodule module(Bytes fatbin);
+    void unload_modules() noexcept;
+    void load_shared_kernels(); // in cuda/resample/
     void launch_bytes(const Kernel &kernel, Extent grid, const void *args);
 
     Driver driver_;
@@ -81,6 +83,7 @@ private:
     int multiprocessors_ = 0;
     size_t max_shared_bytes_ = 0;
     std::vector<Module> modules_;
+    Kernel resample_8_, resample_16_, convert_colour_;
 };
 
 } // namespace upres::cuda

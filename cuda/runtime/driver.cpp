@@ -1,0 +1,65 @@
+#include "cuda/runtime/driver.h"
+
+#include "core/error.h"
+
+namespace upres::cuda {
+namespace {
+
+// Values from the driver API that nv-codec-headers leaves out.
+constexpr int error_out_of_memory = 2;
+constexpr int attribute_max_dynamic_shared_bytes = 8;
+
+} // namespace
+
+Driver::Driver()
+{
+    CudaFunctions *functions = nullptr;
+    if (cuda_load_functions(&functions, nullptr) < 0)
+        fail(UPRES_ERROR_DEVICE,
+             "no usable NVIDIA driver: libcuda.so.1 is missing or too old; install a current driver");
+    functions_.reset(functions);
+    set_attribute_ = reinterpret_cast<SetAttribute *>(dlsym(functions->lib, "cuFuncSetAttribute"));
+    if (!set_attribute_)
+        fail(UPRES_ERROR_DEVICE, "the NVIDIA driver is too old: it lacks cuFuncSetAttribute; upgrade it");
+    check(functions->cuInit(0), "find a CUDA GPU");
+}
+
+void Driver::check(CUresult result, const char *action) const
+{
+    if (result == CUDA_SUCCESS)
+        return;
+    const char *name = nullptr;
+    const char *meaning = nullptr;
+    functions_->cuGetErrorName(result, &name);
+    functions_->cuGetErrorString(result, &meaning);
+    const std::string cause =
+        text("could not %s: %s (%s)", action, meaning ? meaning : "unknown error", name ? name : "no name");
+    if (static_cast<int>(result) == error_out_of_memory)
+        fail(UPRES_ERROR_MEMORY, "%s; the GPU is out of memory, so use a smaller size or fewer streams",
+             cause.c_str());
+    throw Error(UPRES_ERROR_DEVICE, cause);
+}
+
+void Driver::allow_shared_bytes(CUfunction function, size_t bytes) const
+{
+    check(set_attribute_(function, attribute_max_dynamic_shared_bytes, static_cast<int>(bytes)),
+          "reserve shared memory");
+}
+
+Context::Context(const Driver &driver, CUcontext borrowed) : driver_(driver), handle_(borrowed)
+{
+    if (borrowed)
+        return;
+    CUdevice device = 0;
+    driver.check(driver->cuDeviceGet(&device, 0), "find a CUDA GPU");
+    driver.check(driver->cuDevicePrimaryCtxRetain(&handle_, device), "make a CUDA context");
+    retained_device_ = device;
+}
+
+Context::~Context()
+{
+    if (retained_device_ >= 0)
+        driver_->cuDevicePrimaryCtxRelease(retained_device_);
+}
+
+} // namespace upres::cuda

@@ -1,0 +1,52 @@
+// The CUDA driver, loaded at run time so that a program starts on a machine without one.
+#pragma once
+
+#include <memory>
+#include <string>
+
+// The library prints nothing; a failure to load becomes an Error.
+#define FFNV_LOG_FUNC(context, message, ...) ((void)(context))
+#define FFNV_DEBUG_LOG_FUNC(context, message, ...) ((void)(context))
+#include <ffnvcodec/dynlink_loader.h>
+
+namespace upres::cuda {
+
+class Driver {
+public:
+    Driver();
+
+    const CudaFunctions *operator->() const { return functions_.get(); }
+
+    // Throws unless `result` is success. `action` completes "could not ...".
+    void check(CUresult result, const char *action) const;
+
+    // Lets a kernel have more than 48 KB of dynamic shared memory.
+    void allow_shared_bytes(CUfunction function, size_t bytes) const;
+
+private:
+    struct Unload {
+        void operator()(CudaFunctions *functions) const { cuda_free_functions(&functions); }
+    };
+    using SetAttribute = CUresult CUDAAPI(CUfunction function, int attribute, int value);
+
+    std::unique_ptr<CudaFunctions, Unload> functions_;
+    SetAttribute *set_attribute_ = nullptr; // not among the loader's functions
+};
+
+// The caller's context, or a reference to the primary context of the first GPU.
+class Context {
+public:
+    Context(const Driver &driver, CUcontext borrowed);
+    Context(const Context &) = delete;
+    Context &operator=(const Context &) = delete;
+    ~Context();
+
+    CUcontext handle() const { return handle_; }
+
+private:
+    const Driver &driver_;
+    CUcontext handle_;
+    CUdevice retained_device_ = -1;
+};
+
+} // namespace upres::cuda
