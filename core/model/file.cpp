@@ -1,0 +1,126 @@
+#include "core/model/file.h"
+
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "core/model/half.h"
+#include "core/model/parsers.h"
+
+namespace upres {
+namespace {
+
+std::string describe(const Shape &shape)
+{
+    std::string list;
+    for (const int64_t extent : shape)
+        list += (list.empty() ? "" : ", ") + std::to_string(extent);
+    return "[" + list + "]";
+}
+
+template <typename T>
+T element(const Tensor &tensor, size_t index)
+{
+    T value;
+    std::memcpy(&value, tensor.bytes.data + index * sizeof(T), sizeof(T));
+    return value;
+}
+
+} // namespace
+
+std::string printable(const std::string &untrusted)
+{
+    constexpr size_t limit = 60;
+    std::string result = untrusted.substr(0, limit);
+    for (char &character : result)
+        if (character < ' ' || character > '~')
+            character = '?';
+    return untrusted.size() > limit ? result + "..." : result;
+}
+
+const std::string &ModelFile::field(const std::string &key) const
+{
+    const auto found = metadata.find(key);
+    if (found == metadata.end())
+        fail(UPRES_ERROR_MODEL, "its metadata has no '%s'; make the file with the tools in luts/train",
+             key.c_str());
+    return found->second;
+}
+
+int ModelFile::integer(const std::string &key, int low, int high) const
+{
+    const std::string &digits = field(key);
+    const char *end = digits.data() + digits.size();
+    int value = 0;
+    const auto [stop, error] = std::from_chars(digits.data(), end, value);
+    if (error != std::errc() || stop != end || value < low || value > high)
+        fail(UPRES_ERROR_MODEL, "its %s is '%s', but must be from %d to %d", key.c_str(),
+             printable(digits).c_str(), low, high);
+    return value;
+}
+
+const Tensor &ModelFile::tensor(const std::string &name) const
+{
+    const auto found = tensors.find(name);
+    if (found == tensors.end())
+        fail(UPRES_ERROR_MODEL, "it has no tensor '%s'", name.c_str());
+    return found->second;
+}
+
+const Tensor &ModelFile::tensor(const std::string &name, const Shape &shape) const
+{
+    const Tensor &found = tensor(name);
+    if (found.shape != shape)
+        fail(UPRES_ERROR_MODEL, "its tensor '%s' has the shape %s, but must have %s", name.c_str(),
+             describe(found.shape).c_str(), describe(shape).c_str());
+    return found;
+}
+
+std::vector<float> ModelFile::floats(const std::string &name, const Shape &shape, float limit) const
+{
+    const Tensor &found = tensor(name, shape);
+    const bool half = found.type == "F16";
+    if (!half && found.type != "F32")
+        fail(UPRES_ERROR_MODEL, "its tensor '%s' is %s, but must be F32 or F16", name.c_str(),
+             found.type.c_str());
+    std::vector<float> values(found.bytes.size / (half ? 2 : 4));
+    for (size_t i = 0; i < values.size(); i++) {
+        values[i] = half ? from_half(element<uint16_t>(found, i)) : element<float>(found, i);
+        if (!std::isfinite(values[i]))
+            fail(UPRES_ERROR_MODEL, "its tensor '%s' holds a NaN or an infinity; training probably diverged",
+                 name.c_str());
+        if (std::abs(values[i]) > limit)
+            fail(UPRES_ERROR_MODEL, "its tensor '%s' holds %g, but the limit is %g either way", name.c_str(),
+                 values[i], limit);
+    }
+    return values;
+}
+
+void ModelFile::require_kind(const char *kind) const
+{
+    if (field("kind") != kind)
+        fail(UPRES_ERROR_MODEL, "its kind is '%s', but this filter needs '%s'",
+             printable(field("kind")).c_str(), kind);
+}
+
+void ModelFile::require_tensor_count(size_t count) const
+{
+    if (tensors.size() != count)
+        fail(UPRES_ERROR_MODEL, "it has %zu tensors, but its architecture has %zu", tensors.size(), count);
+}
+
+ModelFile parse_model(Bytes bytes)
+{
+    if (bytes.size > UPRES_MAX_MODEL_BYTES)
+        fail(UPRES_ERROR_MODEL, "it has %zu bytes, but the limit is 64 MiB", bytes.size);
+    std::vector<uint8_t> unpacked;
+    if (is_gzip(bytes)) {
+        unpacked = gunzip(bytes);
+        bytes = {unpacked.data(), unpacked.size()};
+    }
+    ModelFile file = is_npy(bytes) ? parse_npy(bytes) : parse_safetensors(bytes);
+    file.storage = std::move(unpacked);
+    return file;
+}
+
+} // namespace upres

@@ -1,0 +1,75 @@
+// Finds the model that a plan asks for.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "core/model/parsers.h"
+
+namespace upres {
+namespace {
+
+struct Descriptor {
+    explicit Descriptor(int opened) : number(opened) {}
+    Descriptor(const Descriptor &) = delete;
+    Descriptor &operator=(const Descriptor &) = delete;
+    ~Descriptor()
+    {
+        if (number >= 0)
+            close(number);
+    }
+    int number;
+};
+
+[[noreturn]] void fail_with_errno()
+{
+    throw Error(UPRES_ERROR_MODEL, std::generic_category().message(errno));
+}
+
+std::vector<uint8_t> read_file(const std::string &path)
+{
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); // a pipe must not hang us
+    struct stat status = {};
+    if (file.number < 0 || fstat(file.number, &status) != 0)
+        fail_with_errno();
+    if (!S_ISREG(status.st_mode))
+        fail(UPRES_ERROR_MODEL, "it is not a regular file");
+    if (status.st_size > UPRES_MAX_MODEL_BYTES)
+        fail(UPRES_ERROR_MODEL, "it has %jd bytes, but the limit is 64 MiB",
+             static_cast<intmax_t>(status.st_size));
+
+    std::vector<uint8_t> bytes(status.st_size);
+    for (size_t done = 0; done < bytes.size();) {
+        const ssize_t count = read(file.number, bytes.data() + done, bytes.size() - done);
+        if (count > 0)
+            done += count;
+        else if (count == 0)
+            bytes.resize(done);
+        else if (errno != EINTR)
+            fail_with_errno();
+    }
+    return bytes;
+}
+
+} // namespace
+
+ModelFile open_model(const Plan &plan)
+{
+    if (plan.model_path.empty())
+        return parse_model(embedded_model(plan.config.kind, plan.config.preset, plan.factor));
+
+    std::vector<uint8_t> bytes = read_file(plan.model_path);
+    ModelFile file = parse_model({bytes.data(), bytes.size()});
+    if (file.storage.empty())
+        file.storage = std::move(bytes);
+    const int scale = file.integer("scale", 2, 4);
+    if (plan.treated && scale != plan.factor)
+        fail(UPRES_ERROR_MODEL,
+             "its scale is %d, but %dx%d to %dx%d needs an x%d model; give one, or use scale=%d", scale,
+             plan.input.width, plan.input.height, plan.output.width, plan.output.height, plan.factor, scale);
+    return file;
+}
+
+} // namespace upres

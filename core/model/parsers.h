@@ -1,0 +1,23 @@
+// The containers that a model can come in.
+#pragma once
+
+#include "core/model/file.h"
+
+namespace upres {
+
+bool is_gzip(Bytes bytes);
+// Fails beyond UPRES_MAX_MODEL_BYTES.
+std::vector<uint8_t> gunzip(Bytes bytes);
+
+bool is_npy(Bytes bytes);
+ModelFile parse_npy(Bytes bytes);
+
+ModelFile parse_safetensors(Bytes bytes);
+
+// The embedded model of a filter, preset and factor.
+Bytes embedded_model(UpresKind kind, UpresPreset preset, int factor);
+
+// Text from a file, cut short and made safe to print.
+std::string printable(const std::string &untrusted);
+
+} // namespace upres

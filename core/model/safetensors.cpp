@@ -1,0 +1,101 @@
+// safetensors: an 8-byte little-endian length, a JSON header of that length, then the tensors' bytes.
+#include <cstring>
+
+#include <nlohmann/json.hpp>
+
+#include "core/model/parsers.h"
+
+namespace upres {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr uint64_t max_header_bytes = 1 << 20;
+constexpr size_t max_rank = 8;
+constexpr int format_version = 1;
+
+// Sizes and offsets, none of which can pass the size of a file.
+Shape read_sizes(const Json &entry, const char *key, const std::string &name)
+{
+    const auto list = entry.find(key);
+    if (list == entry.end() || !list->is_array() || list->size() > max_rank)
+        fail(UPRES_ERROR_MODEL, "its tensor '%s' has no valid %s", name.c_str(), key);
+    Shape sizes;
+    for (const Json &size : *list) {
+        if (!size.is_number_unsigned() || size.get<uint64_t>() > UPRES_MAX_MODEL_BYTES)
+            fail(UPRES_ERROR_MODEL, "its tensor '%s' has an impossible value in its %s", name.c_str(), key);
+        sizes.push_back(size.get<int64_t>());
+    }
+    return sizes;
+}
+
+Tensor read_tensor(const Json &entry, const std::string &name, Bytes body)
+{
+    const auto type = entry.find("dtype");
+    if (type == entry.end() || !type->is_string())
+        fail(UPRES_ERROR_MODEL, "its tensor '%s' has no dtype", name.c_str());
+    Tensor tensor{type->get<std::string>(), read_sizes(entry, "shape", name), {}};
+    int64_t bytes = tensor.type == "F32" ? 4 : tensor.type == "F16" ? 2 : tensor.type == "I8" ? 1 : 0;
+    if (!bytes)
+        fail(UPRES_ERROR_MODEL, "its tensor '%s' is %s, but only F32, F16 and I8 are read", name.c_str(),
+             printable(tensor.type).c_str());
+    for (const int64_t extent : tensor.shape)
+        bytes = lesser<int64_t>(bytes * extent, UPRES_MAX_MODEL_BYTES + 1);
+
+    const Shape offsets = read_sizes(entry, "data_offsets", name);
+    if (offsets.size() != 2 || offsets[1] - offsets[0] != bytes)
+        fail(UPRES_ERROR_MODEL, "the data_offsets of its tensor '%s' do not match its shape", name.c_str());
+    if (offsets[1] > static_cast<int64_t>(body.size))
+        fail(UPRES_ERROR_MODEL, "it is truncated in the tensor '%s'; copy the file again", name.c_str());
+    tensor.bytes = {body.data + offsets[0], static_cast<size_t>(bytes)};
+    return tensor;
+}
+
+void read_metadata(const Json &header, ModelFile &file)
+{
+    const auto metadata = header.find("__metadata__");
+    if (metadata != header.end() && metadata->is_object())
+        for (const auto &[key, value] : metadata->items())
+            if (value.is_string())
+                file.metadata[key] = value.get<std::string>();
+
+    if (file.field("format") != "upres")
+        fail(UPRES_ERROR_MODEL, "its format is '%s', not 'upres'; make the file with the tools in luts/train",
+             printable(file.field("format")).c_str());
+    const int version = file.integer("version", 1, INT32_MAX);
+    if (version > format_version)
+        fail(UPRES_ERROR_MODEL, "its format version is %d, but this release reads up to %d; upgrade upres",
+             version, format_version);
+}
+
+} // namespace
+
+ModelFile parse_safetensors(Bytes bytes)
+{
+    uint64_t header_bytes = 0;
+    if (bytes.size <= sizeof(header_bytes))
+        fail(UPRES_ERROR_MODEL, "it is truncated: it has only %zu bytes", bytes.size);
+    std::memcpy(&header_bytes, bytes.data, sizeof(header_bytes));
+    const Bytes rest{bytes.data + sizeof(header_bytes), bytes.size - sizeof(header_bytes)};
+    if (rest.data[0] != '{')
+        fail(UPRES_ERROR_MODEL,
+             "it is neither safetensors nor .npy; convert a checkpoint with the tools in luts/train");
+    if (header_bytes > max_header_bytes)
+        fail(UPRES_ERROR_MODEL, "its header claims %ju bytes, but the limit is 1 MiB",
+             uintmax_t{header_bytes});
+    if (header_bytes > rest.size)
+        fail(UPRES_ERROR_MODEL, "it is truncated in its header; copy the file again");
+
+    const Json header = Json::parse(rest.data, rest.data + header_bytes, nullptr, false);
+    if (!header.is_object())
+        fail(UPRES_ERROR_MODEL, "its header is not valid JSON; the file is damaged");
+    ModelFile file;
+    read_metadata(header, file);
+    const Bytes body{rest.data + header_bytes, rest.size - header_bytes};
+    for (const auto &[name, entry] : header.items())
+        if (name != "__metadata__")
+            file.tensors[name] = read_tensor(entry, printable(name), body);
+    return file;
+}
+
+} // namespace upres
