@@ -1,0 +1,27 @@
+// A lutsr model: one or three tables, and perhaps ROT-Net. docs/models.md gives the file format.
+#pragma once
+
+#include <optional>
+
+#include "core/lutsr/rotnet.h"
+#include "core/model/file.h"
+
+namespace upres::lutsr {
+
+struct Model {
+    int scale;
+    int tables;
+    Convention convention;
+    std::vector<int8_t> entries; // [tables][17][17][17][17][scale][scale]
+    std::optional<RotNet> rotnet;
+};
+
+Model read_model(const ModelFile &file);
+
+// Fails if the plan's model cannot be used.
+void check_model(const Plan &plan);
+
+// The shape of the weight map for an input of the plan's size, with no memory yet.
+WeightMap weight_map_for(const Plan &plan);
+
+} // namespace upres::lutsr

@@ -1,0 +1,173 @@
+// The plain definition of lutsr, a span of one row at a time.
+#include "cpu/lutsr/lutsr.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/lutsr/model.h"
+
+namespace upres::cpu {
+namespace {
+
+using namespace lutsr;
+
+constexpr int span = 128;
+constexpr int band_rows = 16;
+
+// The prepared pixels of a span in a band of rows, with `reach` more on every side.
+using Patch = uint32_t[band_rows + 2 * reach][span + 2 * reach];
+
+struct Job {
+    const Model &model;
+    Source source;
+    Target target;
+    WeightMap weights;
+};
+
+struct OneThread {
+    template <typename Body>
+    void each(int count, const Body &body) const
+    {
+        for (int i = 0; i < count; i++)
+            body(i);
+    }
+};
+
+// A table's block as vectors, padded to a power of two. Three tables' blends fit 16 bits.
+template <int Scale>
+struct Lanes {
+    static constexpr int count = Scale == 2 ? 4 : 16;
+    typedef int8_t Entry __attribute__((vector_size(count)));      // NOLINT(modernize-use-using)
+    typedef int16_t Blend __attribute__((vector_size(2 * count))); // NOLINT(modernize-use-using)
+};
+
+// Adds one table's look-ups at one rotation to the blends of a span in row `row` of the patch.
+template <int Scale>
+UPRES_INLINE void look_up(const Model &model, const Patch &patch, int row, int width, int table, int rotation,
+                          typename Lanes<Scale>::Blend *blends)
+{
+    constexpr uint32_t block = Scale * Scale;
+    constexpr Strides strides{block * nodes * nodes * nodes, block * nodes * nodes, block * nodes, block};
+    const uint32_t *taps[4];
+    for (int tap = 0; tap < 4; tap++) {
+        const Offset offset = tap_offset(table, tap, rotation);
+        taps[tap] = &patch[row + reach + offset.y][reach + offset.x];
+    }
+
+    uint32_t corners[5][span];
+    int16_t weights[5][span];
+    for (int x = 0; x < width; x++) {
+        const Simplex simplex = find_simplex(taps[0][x], taps[1][x], taps[2][x], taps[3][x], strides);
+        for (int i = 0; i < 5; i++) {
+            corners[i][x] = simplex.corners[i];
+            weights[i][x] = static_cast<int16_t>(simplex.weights[i]);
+        }
+    }
+
+    const int8_t *entries = &model.entries[size_t{block} * table_entries * table];
+    for (int x = 0; x < width; x++)
+        for (int i = 0; i < 5; i++) {
+            typename Lanes<Scale>::Entry entry;
+            std::memcpy(&entry, entries + corners[i][x], sizeof(entry));
+            blends[x] += __builtin_convertvector(entry, typename Lanes<Scale>::Blend) * weights[i][x];
+        }
+}
+
+template <int Scale>
+UPRES_INLINE void upscale_span(const Job &job, const Patch &patch, int row, int left, int y, int width)
+{
+    typename Lanes<Scale>::Blend blends[rotations][span] = {};
+    for (int rotation = 0; rotation < rotations; rotation++)
+        for (int table = 0; table < job.model.tables; table++)
+            look_up<Scale>(job.model, patch, row, width, table, rotation, blends[rotation]);
+
+    const Convention convention = job.model.convention;
+    const Target target = job.target;
+    for (int x = left; x < left + width; x++) {
+        int weights[rotations] = {1 << weight_bits, 1 << weight_bits, 1 << weight_bits, 1 << weight_bits};
+        if (job.weights.tiles)
+            job.weights.at(x, y, weights);
+        int sums[Scale * Scale] = {};
+#pragma GCC unroll 4
+        for (int rotation = 0; rotation < rotations; rotation++)
+#pragma GCC unroll 16
+            for (int i = 0; i < Scale * Scale; i++)
+                sums[turned_index(i, Scale, rotation)] += blends[rotation][x - left][i] * weights[rotation];
+        const int centre = job.source.at(x, y);
+        for (int i = 0; i < Scale * Scale; i++)
+            target.store(x * Scale + i % Scale, y * Scale + i / Scale, convention.level(centre, sums[i]));
+    }
+}
+
+UPRES_VECTORISED void upscale_band(const Job &job, int top, int bottom)
+{
+    const Source &source = job.source;
+    const Convention &convention = job.model.convention;
+    Patch patch;
+    for (int left = 0; left < source.width; left += span) {
+        const int width = std::min(span, source.width - left);
+        for (int y = top - reach; y < bottom + reach; y++)
+            for (int x = left - reach; x < left + width + reach; x++)
+                patch[y - top + reach][x - left + reach] = prepare(
+                    source.at(convention.inside(x, source.width), convention.inside(y, source.height)));
+        for (int y = top; y < bottom; y++) {
+            if (job.model.scale == 2)
+                upscale_span<2>(job, patch, y - top, left, y, width);
+            else if (job.model.scale == 3)
+                upscale_span<3>(job, patch, y - top, left, y, width);
+            else
+                upscale_span<4>(job, patch, y - top, left, y, width);
+        }
+    }
+}
+
+class LutSr final : public Method {
+public:
+    LutSr(Device &device, const Plan &plan)
+        : device_(device), components_(plan.treated), model_(load_model(plan, read_model)),
+          weights_(weight_map_for(plan))
+    {
+        model_.entries.resize(model_.entries.size() + Lanes<3>::count); // the last vector overhangs its block
+        if (model_.rotnet) {
+            tiles_ = Buffer(device, sizeof(RotationWeights) * weights_.columns * weights_.rows);
+            weights_.tiles = tiles_.data<RotationWeights>();
+        }
+    }
+
+    void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
+    {
+        for (int component = 0; component < components_; component++) {
+            const Job job{model_, window[window.centre][component], targets[component], weights_};
+            if (model_.rotnet)
+                weigh_tiles(*model_.rotnet, job.source);
+            device_.parallel_rows(job.source.height, band_rows, [&](int top, int bottom, int /*worker*/) {
+                upscale_band(job, top, bottom);
+            });
+        }
+    }
+
+private:
+    void weigh_tiles(const RotNet &net, const Source &source)
+    {
+        device_.parallel_for(weights_.columns * weights_.rows, [&](int index, int /*worker*/) {
+            RotScratch scratch;
+            const Offset tile{index / weights_.columns, index % weights_.columns};
+            weigh_tile(OneThread(), net, source, tile, scratch, weights_.tiles[index]);
+        });
+    }
+
+    Device &device_;
+    int components_;
+    Model model_;
+    WeightMap weights_;
+    Buffer tiles_;
+};
+
+} // namespace
+
+std::unique_ptr<Method> make_lutsr(Device &device, const Plan &plan)
+{
+    return std::make_unique<LutSr>(device, plan);
+}
+
+} // namespace upres::cpu

@@ -1,0 +1,11 @@
+// Look-up-table super-resolution on the CPU.
+#pragma once
+
+#include "core/method.h"
+#include "cpu/runtime/device.h"
+
+namespace upres::cpu {
+
+std::unique_ptr<Method> make_lutsr(Device &device, const Plan &plan);
+
+} // namespace upres::cpu
