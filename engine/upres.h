@@ -51,7 +51,8 @@ UpresStatus upres_get_info(const UpresFilter *filter, UpresInfo *info);
 
 /*
  * Give the filter its next frame; UPRES_AGAIN while a result is ready. The picture is never written, and may
- * be reused as soon as upres_ready() is 0: CUDA memory in the stream's order, host memory at once.
+ * be reused as soon as upres_ready() is 0: CUDA and page-locked memory in the stream's order, other host
+ * memory at once.
  */
 UpresStatus upres_push(UpresFilter *filter, const UpresFrame *frame);
 

@@ -1,0 +1,86 @@
+# libupres. Sources, kernels and models are found by their folders.
+#
+#   make library                                   build/lib/libupres.a, its headers and upres.pc
+#   make library VARIANT=asan VARIANT_FLAGS=...    the same code with more flags, under build/asan/
+
+UPRES_VERSION := 1.0.0
+
+LIBRARY_BUILD := $(BUILD)$(if $(VARIANT),/$(VARIANT))
+LIBUPRES := $(LIBRARY_BUILD)/lib/libupres.a
+LIBRARY_HEADERS := $(BUILD)/include/upres.h $(BUILD)/include/upres_types.h
+LIBRARY_PC := $(BUILD)/lib/pkgconfig/upres.pc
+LIBRARY_LIBS := -lz -lstdc++ -lm -ldl -lpthread
+
+LIBRARY_SOURCES := $(wildcard engine/*.cpp core/*.cpp core/*/*.cpp cpu/*/*.cpp)
+LIBRARY_CPPFLAGS := -I. -Icore -DUPRES_VERSION='"$(UPRES_VERSION)"'
+# Without contraction, the twins give the same pixels on every processor of a farm.
+LIBRARY_CXXFLAGS := -std=c++17 -O3 -fPIC -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wno-psabi
+
+MODEL_DIR ?= luts
+MODELS := $(foreach kind,lutsr srcnn,$(foreach preset,fast medium paper,$(foreach scale,2 3 4,$(kind)-$(preset)-x$(scale))))
+EMBEDDED_OBJECTS := $(MODELS:%=$(BUILD)/obj/luts/%.model.o)
+
+ifneq ($(NVCC),)
+CUDA_VERSION := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')
+KERNEL_SOURCES := $(wildcard cuda/*/*.cu)
+LIBRARY_SOURCES += $(wildcard cuda/*/*.cpp)
+LIBRARY_CPPFLAGS += -DUPRES_HAVE_CUDA -DUPRES_CUDA_VERSION='"$(CUDA_VERSION)"' $(patsubst -I%,-isystem %,$(FFNVCODEC_CFLAGS))
+EMBEDDED_OBJECTS += $(KERNEL_SOURCES:%.cu=$(BUILD)/obj/%.fatbin.o)
+NEWEST_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
+NVCC_FLAGS := -std=c++17 -O3 -I. $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+    -gencode arch=compute_$(NEWEST_ARCH),code=compute_$(NEWEST_ARCH)
+endif
+
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_BUILD)/obj/%.o)
+
+.PHONY: library
+library: $(LIBUPRES) $(LIBRARY_HEADERS) $(LIBRARY_PC)
+
+# Appended rather than replaced, since files in different folders share names.
+$(LIBUPRES): $(LIBRARY_OBJECTS) $(EMBEDDED_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "AR      $@"
+	@rm -f $@ && $(AR) qcs $@ $^
+
+# Each stamp holds a command line, and changes only when that does.
+define remember
+$(shell mkdir -p $(dir $1))$(if $(subst x$(file <$1),,x$(strip $2)),$(file >$1,$(strip $2)))$1
+endef
+COMPILE_LIBRARY := $(CXX) $(LIBRARY_CPPFLAGS) $(LIBRARY_CXXFLAGS) $(CXXFLAGS) $(VARIANT_FLAGS)
+COMPILE_KERNEL := $(NVCC) $(NVCC_FLAGS) $(NVCCFLAGS)
+
+$(LIBRARY_OBJECTS): $(LIBRARY_BUILD)/obj/%.o: %.cpp $(call remember,$(LIBRARY_BUILD)/obj/cxx.command,$(COMPILE_LIBRARY))
+	@mkdir -p $(@D)
+	@echo "CXX     $<$(if $(VARIANT), ($(VARIANT)))"
+	@$(COMPILE_LIBRARY) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.fatbin: %.cu $(call remember,$(BUILD)/obj/nvcc.command,$(COMPILE_KERNEL) -fatbin)
+	@mkdir -p $(@D)
+	@echo "NVCC    $<"
+	@$(COMPILE_KERNEL) -MMD -MP -MT $@ -MF $@.d -fatbin $< -o $@
+
+$(BUILD)/obj/luts/%.model: $(MODEL_DIR)/%.safetensors.gz
+	@mkdir -p $(@D)
+	@gzip -dc $< >$@.part && mv $@.part $@
+
+# $(call embed,symbol) links the first prerequisite in; see core/embedded.h.
+embed = $(CC) -c -DNAME=upres_$1 -DSIZE=upres_$1_size -DPATH='"$<"' core/embedded.S -o $@
+
+$(BUILD)/obj/%.fatbin.o: $(BUILD)/obj/%.fatbin core/embedded.S
+	@$(call embed,fatbin_$(notdir $*))
+
+$(BUILD)/obj/luts/%.model.o: $(BUILD)/obj/luts/%.model core/embedded.S
+	@$(call embed,model_$(subst -,_,$*))
+
+.SECONDARY: $(EMBEDDED_OBJECTS:.o=)
+
+$(BUILD)/include/upres.h: engine/upres.h
+$(BUILD)/include/upres_types.h: core/upres_types.h
+$(LIBRARY_HEADERS):
+	@install -D -m 644 $< $@
+
+$(LIBRARY_PC): engine/upres.pc.in mk/library.mk
+	@mkdir -p $(@D)
+	@sed -e 's/@VERSION@/$(UPRES_VERSION)/' -e 's/@LIBS@/$(LIBRARY_LIBS)/' $< >$@
+
+-include $(LIBRARY_OBJECTS:.o=.d) $(KERNEL_SOURCES:%.cu=$(BUILD)/obj/%.fatbin.d)
