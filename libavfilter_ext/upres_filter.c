@@ -1,0 +1,63 @@
+/*
+ * The life of a libupres filter: initialisation, link configuration and the end.
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "upres_filter.h"
+#include "upres_device.h"
+#include "upres_geometry.h"
+#include "upres_notices.h"
+
+/* Runs before the options are set, some of which are stored in these structs. */
+av_cold int ff_upres_preinit(AVFilterContext *ctx, UpresKind kind)
+{
+    UpresContext *s = ctx->priv;
+
+    upres_config_init(&s->config, sizeof(s->config));
+    upres_frame_init(&s->settings, sizeof(s->settings));
+    s->config.kind = kind;
+    return 0;
+}
+
+/* Stays cheap: ffmpeg calls it while parsing a graph, and again whenever it rebuilds one. */
+av_cold int ff_upres_init(AVFilterContext *ctx)
+{
+    UpresContext *s = ctx->priv;
+
+    s->pending = av_fifo_alloc2(UPRES_MAX_RADIUS + 1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
+    if (!s->pending)
+        return AVERROR(ENOMEM);
+    return ff_upres_check_options(ctx);
+}
+
+av_cold void ff_upres_uninit(AVFilterContext *ctx)
+{
+    UpresContext *s = ctx->priv;
+
+    if (s->engine && av_fifo_can_read(s->pending))
+        ff_upres_notice_lost_frames(ctx, av_fifo_can_read(s->pending));
+    ff_upres_close_engine(ctx);
+    av_fifo_freep2(&s->pending);
+    av_buffer_unref(&s->cuda_device);
+}
+
+/* The engine is not made here: only a frame has the chroma siting and the crop. */
+static av_cold int config_output(AVFilterLink *outlink)
+{
+    AVFilterContext *ctx = outlink->src;
+    int ret;
+
+    if ((ret = ff_upres_config_size(ctx)) < 0 || (ret = ff_upres_open_device(ctx)) < 0 ||
+        (ret = ff_upres_config_frames(ctx)) < 0)
+        return ret;
+    ff_upres_notice_links(ctx);
+    return 0;
+}
+
+const AVFilterPad ff_upres_outputs[1] = {
+    {
+        .name = "default",
+        .type = AVMEDIA_TYPE_VIDEO,
+        .config_props = config_output,
+    },
+};

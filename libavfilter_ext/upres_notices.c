@@ -1,0 +1,146 @@
+/*
+ * What the libupres filters tell the user about a job that works, but may not be what was meant.
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include <string.h>
+
+#include "libavutil/pixdesc.h"
+
+#include "upres_color.h"
+#include "upres_geometry.h"
+#include "upres_notices.h"
+
+enum { H264_NVENC_MAX_SIDE = 4096 };
+
+enum Warning { WARN_INTERLACED, WARN_CROP, WARN_UNTAGGED, WARN_DEPTH, WARN_HDR, WARN_ALPHA, WARN_RESIZED };
+
+static int first_time(UpresContext *s, enum Warning warning)
+{
+    const unsigned before = s->warned;
+
+    s->warned |= 1U << warning;
+    return s->warned != before;
+}
+
+void ff_upres_notice_links(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+    const AVFilterLink *inlink = ctx->inputs[0];
+    const AVFilterLink *outlink = ctx->outputs[0];
+    const char *out_name = av_get_pix_fmt_name(s->out_pix_fmt);
+    const int cuda_out = outlink->format == AV_PIX_FMT_CUDA;
+
+    if (upres_runs_on_gpu(ctx) && inlink->format != AV_PIX_FMT_CUDA)
+        av_log(
+            ctx, AV_LOG_INFO,
+            "Uploading software frames to the GPU. If NVDEC can decode the source, this keeps every frame "
+            "there: "
+            "ffmpeg -hwaccel cuda -hwaccel_output_format cuda -i in.mp4 -vf %s%s -c:v hevc_nvenc out.mp4\n",
+            ctx->filter->name, upres_is_upscaler(s) ? "=scale=4" : "");
+    if (cuda_out && inlink->format != AV_PIX_FMT_CUDA && s->format == AV_PIX_FMT_NONE &&
+        s->out_pix_fmt != inlink->format)
+        av_log(ctx, AV_LOG_INFO,
+               "%s leaves as CUDA frames in %s, the nearest format that NVENC accepts. Set format= to choose "
+               "another.\n",
+               av_get_pix_fmt_name(inlink->format), out_name);
+    if (upres_runs_on_gpu(ctx) && !cuda_out)
+        av_log(ctx, AV_LOG_VERBOSE,
+               "Downloading the output as %s, because what follows does not ask for CUDA frames.\n",
+               out_name);
+    if (FFMAX(outlink->w, outlink->h) > H264_NVENC_MAX_SIDE)
+        av_log(ctx, cuda_out ? AV_LOG_WARNING : AV_LOG_INFO,
+               "The output is %dx%d, and h264_nvenc takes at most %d pixels a side. hevc_nvenc and av1_nvenc "
+               "take 8192.\n",
+               outlink->w, outlink->h, H264_NVENC_MAX_SIDE);
+}
+
+static int has_alpha(enum AVPixelFormat pix_fmt)
+{
+    return !!(av_pix_fmt_desc_get(pix_fmt)->flags & AV_PIX_FMT_FLAG_ALPHA);
+}
+
+static void notice_format(AVFilterContext *ctx, const AVFrame *in)
+{
+    UpresContext *s = ctx->priv;
+    const enum AVPixelFormat from = s->job.in.pix_fmt, to = s->job.out.pix_fmt;
+    const int in_depth = ff_upres_pixfmt_depth(from), out_depth = ff_upres_pixfmt_depth(to);
+    const int is_hdr = in->color_trc == AVCOL_TRC_SMPTE2084 || in->color_trc == AVCOL_TRC_ARIB_STD_B67;
+    const int cuda_out = s->job.out.memory == UPRES_MEMORY_CUDA;
+    const char *deep = cuda_out ? "p010" : "yuv420p10";
+
+    if (out_depth < in_depth && s->format == AV_PIX_FMT_NONE && first_time(s, WARN_DEPTH))
+        av_log(ctx, AV_LOG_WARNING,
+               "The %d-bit input (%s) is cut to %d bits (%s). Set format=%s or a deeper one to keep more, or "
+               "format=%s to accept this.\n",
+               in_depth, av_get_pix_fmt_name(from), out_depth, av_get_pix_fmt_name(to), deep,
+               av_get_pix_fmt_name(to));
+    if (is_hdr && out_depth == 8 && in_depth > 8 && first_time(s, WARN_HDR))
+        av_log(
+            ctx, AV_LOG_WARNING,
+            "HDR video (%s) is cut to 8 bits with no tone mapping, and will show banding. Set format=%s.\n",
+            in->color_trc == AVCOL_TRC_SMPTE2084 ? "PQ" : "HLG", deep);
+    if (cuda_out && s->format == AV_PIX_FMT_NONE && has_alpha(from) && !has_alpha(to) &&
+        first_time(s, WARN_ALPHA))
+        av_log(ctx, AV_LOG_WARNING,
+               "The alpha of %s is dropped. Set format=yuva420p to keep it in CUDA frames.\n",
+               av_get_pix_fmt_name(from));
+}
+
+static int stays_untagged_yuv(const UpresContext *s, const AVFrame *in, const AVFrame *out)
+{
+    return !upres_names_matrix(out->colorspace) && !upres_names_matrix(in->colorspace) &&
+           !upres_names_matrix(s->in_color_matrix) &&
+           ff_upres_family(s->job.in.pix_fmt) == UPRES_FAMILY_YUV &&
+           ff_upres_family(s->job.out.pix_fmt) == UPRES_FAMILY_YUV;
+}
+
+void ff_upres_notice_frame(AVFilterContext *ctx, const AVFrame *in, const AVFrame *out)
+{
+    UpresContext *s = ctx->priv;
+    const AVFilterLink *inlink = ctx->inputs[0];
+    const UpresPicture *result = &s->job.out;
+
+    if ((in->flags & AV_FRAME_FLAG_INTERLACED) && first_time(s, WARN_INTERLACED))
+        av_log(ctx, AV_LOG_WARNING,
+               "The input is interlaced, and its combing will be treated as detail. Put bwdif_cuda (for "
+               "software frames, bwdif) before this filter.\n");
+    if (upres_is_cropped(out) && first_time(s, WARN_CROP))
+        av_log(ctx, AV_LOG_WARNING,
+               "The input's crop is only passed on in the frames' crop fields, which NVENC ignores. %s to "
+               "apply it.\n",
+               upres_is_upscaler(s) ? "Give w and h"
+                                    : "Follow this filter with an upscaler that is given w and h");
+    if (in->height <= UPRES_MAX_SD_LINES && result->height > UPRES_MAX_SD_LINES &&
+        stays_untagged_yuv(s, in, out) && first_time(s, WARN_UNTAGGED))
+        av_log(ctx, AV_LOG_WARNING,
+               "The SD input has no colour matrix tag, and players will take the %d-line output for BT.709, "
+               "which shifts its colours. "
+               "Set out_color_matrix=bt709 to convert and tag it.\n",
+               result->height);
+    if ((in->width != inlink->w || in->height != inlink->h) && first_time(s, WARN_RESIZED))
+        av_log(ctx, AV_LOG_INFO, "The input changed from %dx%d to %dx%d. The output stays %dx%d.\n",
+               inlink->w, inlink->h, in->width, in->height, result->width, result->height);
+    if (s->job.in.pix_fmt != result->pix_fmt)
+        notice_format(ctx, in);
+}
+
+void ff_upres_notice_lost_frames(AVFilterContext *ctx, size_t count)
+{
+    av_log(ctx, AV_LOG_WARNING,
+           "%zu look-ahead frame%s lost: the graph was closed before the stream ended, as ffmpeg does when "
+           "the input's "
+           "size or tags change. Set lookahead=0 to lose none.\n",
+           count, count == 1 ? " was" : "s were");
+}
+
+void ff_upres_suggest_twin(AVFilterContext *ctx)
+{
+    const char *name = ctx->filter->name;
+    const int twin_length = (int)(strlen(name) - strlen("_cuda"));
+
+    av_log(ctx, AV_LOG_ERROR,
+           "%s needs a working NVIDIA GPU and driver. Without them, use its CPU twin '%.*s', which takes the "
+           "same options.\n",
+           name, twin_length, name);
+}

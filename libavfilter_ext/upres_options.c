@@ -1,0 +1,154 @@
+/*
+ * The checks that an option table cannot make, and run-time commands.
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libavutil/bprint.h"
+#include "libavutil/pixdesc.h"
+
+#include "upres_options.h"
+
+/* Refuse a value that has no name in the help, and list those that have. */
+static int check_named(AVFilterContext *ctx, const char *name, int value)
+{
+    const char *unit = av_opt_find(ctx->priv, name, NULL, 0, 0)->unit;
+    const AVOption *option = NULL;
+    char given[32];
+    AVBPrint choices;
+
+    snprintf(given, sizeof(given), "%d", value);
+    av_bprint_init(&choices, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    while ((option = av_opt_next(ctx->priv, option))) {
+        if (option->type != AV_OPT_TYPE_CONST || strcmp(option->unit, unit) != 0)
+            continue;
+        if (option->default_val.i64 == value) {
+            if (option->flags)
+                return 0;
+            snprintf(given, sizeof(given), "%s", option->name);
+        } else if (option->flags) {
+            av_bprintf(&choices, "%s%s", choices.len ? ", " : "", option->name);
+        }
+    }
+    av_log(ctx, AV_LOG_ERROR, "%s has no %s=%s. Choose from: %s.\n", ctx->filter->name, name, given,
+           choices.str);
+    return AVERROR(EINVAL);
+}
+
+/* A table's range lets through NaN, and the values between UPRES_AUTO and the least real one. */
+static int check_numbers(AVFilterContext *ctx)
+{
+    static const struct {
+        const char *name;
+        double least;
+    } numbers[] = {
+        {"scale", 1},  {"strength", 0},   {"sigma", 0},  {"chroma_sigma", 0},
+        {"levels", 1}, {"iterations", 1}, {"lambda", 0}, {"blur", 0},
+    };
+
+    for (size_t i = 0; i < FF_ARRAY_ELEMS(numbers); i++) {
+        const AVOption *option = av_opt_find(ctx->priv, numbers[i].name, NULL, 0, 0);
+        double value = 0;
+
+        if (!option || av_opt_get_double(ctx->priv, option->name, 0, &value) < 0)
+            continue;
+        if (isnan(value) || (value < numbers[i].least && value != UPRES_AUTO)) {
+            av_log(ctx, AV_LOG_ERROR, "%s=%g is out of range. Use %s%g to %g.\n", option->name, value,
+                   option->min == UPRES_AUTO ? "auto, or " : "", numbers[i].least, option->max);
+            return AVERROR(EINVAL);
+        }
+    }
+    return 0;
+}
+
+static int check_size(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+
+    if (upres_has_size_expr(s) && s->scale != UPRES_SCALE_UNSET) {
+        av_log(ctx, AV_LOG_ERROR, "scale=%g cannot be used together with w or h. Give one or the other.\n",
+               s->scale);
+        return AVERROR(EINVAL);
+    }
+    if (!upres_has_size_expr(s) &&
+        (s->force_original_aspect_ratio || s->force_divisible_by > 1 || s->reset_sar)) {
+        av_log(
+            ctx, AV_LOG_ERROR,
+            "force_original_aspect_ratio, force_divisible_by and reset_sar go with w and h, not with scale. "
+            "Give the size as, for example, w=-2:h=ih*2.\n");
+        return AVERROR(EINVAL);
+    }
+    return 0;
+}
+
+static int check_format(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+
+    if (s->format == AV_PIX_FMT_NONE)
+        return 0;
+    if (!ff_upres_pixfmt_supported(s->format)) {
+        av_log(ctx, AV_LOG_ERROR,
+               "format=%s is not supported. Use a YUV, gray or RGB format with 8 to 16 bits a sample, "
+               "such as nv12, p010 or yuv444p.\n",
+               av_get_pix_fmt_name(s->format));
+        return AVERROR(EINVAL);
+    }
+    if (s->out_range == AVCOL_RANGE_MPEG &&
+        (ff_upres_pixfmt_is_yuvj(s->format) || ff_upres_family(s->format) == UPRES_FAMILY_RGB)) {
+        av_log(ctx, AV_LOG_ERROR,
+               "format=%s is always full range. Choose another format, or leave out_range out.\n",
+               av_get_pix_fmt_name(s->format));
+        return AVERROR(EINVAL);
+    }
+    return 0;
+}
+
+/* The library reads the file when the first frame has fixed the factor; a wrong name need not wait for that.
+ */
+static int check_model(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+    int ret;
+
+    if (!s->config.model_path || !access(s->config.model_path, R_OK))
+        return 0;
+    ret = AVERROR(errno);
+    av_log(ctx, AV_LOG_ERROR,
+           "Cannot read the model file '%s': %s. Correct the path, or leave model out to use the built-in "
+           "one.\n",
+           s->config.model_path, av_err2str(ret));
+    return ret;
+}
+
+av_cold int ff_upres_check_options(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+    int ret;
+
+    if ((ret = check_named(ctx, "preset", s->config.preset)) < 0 ||
+        (ret = check_named(ctx, "view", s->config.view)) < 0 ||
+        (ret = check_named(ctx, "in_color_matrix", s->in_color_matrix)) < 0 ||
+        (ret = check_named(ctx, "out_color_matrix", s->out_color_matrix)) < 0 ||
+        (ret = check_numbers(ctx)) < 0 || (ret = check_size(ctx)) < 0 || (ret = check_format(ctx)) < 0)
+        return ret;
+    return check_model(ctx);
+}
+
+int ff_upres_process_command(AVFilterContext *ctx, const char *cmd, const char *arg, char *res, int res_len,
+                             int flags)
+{
+    UpresContext *s = ctx->priv;
+    const UpresFrame before = s->settings;
+    int ret = ff_filter_process_command(ctx, cmd, arg, res, res_len, flags);
+
+    if (ret >= 0)
+        ret = check_numbers(ctx);
+    if (ret < 0)
+        s->settings = before; /* a bad command must not end a live stream */
+    return ret;
+}
