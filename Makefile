@@ -28,7 +28,7 @@ FFPROBE := $(BUILD)/bin/ffprobe
 # The library's variables are used by all the others, and packaging reads the BUNDLE_FILES that they add.
 MK_FIRST := mk/library.mk mk/ffmpeg.mk
 MK_LAST := mk/package.mk
-include $(wildcard $(MK_FIRST)) $(filter-out $(MK_FIRST) $(MK_LAST),$(sort $(wildcard mk/*.mk))) $(wildcard $(MK_LAST))
+include $(MK_FIRST) $(filter-out $(MK_FIRST) $(MK_LAST),$(sort $(wildcard mk/*.mk))) $(MK_LAST)
 
 .PHONY: all demo clean help
 

@@ -4,9 +4,10 @@
 FFMPEG_TREE := $(BUILD)/ffmpeg
 FFMPEG_CONFIGURED := $(BUILD)/ffmpeg.configured
 
-# A second build, say of another FFmpeg series, can borrow the first one's library: make BUILD=b LIBRARY_BUILD=a.
-LIBRARY_BUILD ?= $(BUILD)
-LIBRARY_PRODUCTS := $(addprefix $(LIBRARY_BUILD)/,lib/libupres.a lib/pkgconfig/upres.pc include/upres.h)
+# A second build, say of another FFmpeg series, can borrow the first one's library: make BUILD=b LIBRARY_FROM=a.
+LIBRARY_FROM ?= $(BUILD)
+LIBRARY_PRODUCTS := $(addprefix $(LIBRARY_FROM)/,lib/libupres.a lib/pkgconfig/upres.pc) \
+    $(LIBRARY_HEADERS:$(BUILD)/%=$(LIBRARY_FROM)/%)
 
 TWINS := lutsr mfsr srcnn uwtdenoise
 REQUIRED_FILTERS := $(TWINS) $(if $(NVCC),$(TWINS:%=%_cuda))
@@ -28,7 +29,7 @@ $(GLUE_LINKED): libavfilter_ext $(FFMPEG_TREE)/.upres-origin
 # FFmpeg's configure links a program against libupres, but need not run again when the library changes.
 $(FFMPEG_CONFIGURED): $(BUILD)/ffmpeg.flags $(FFMPEG_TREE)/.upres-origin | $(LIBRARY_PRODUCTS) $(GLUE_LINKED)
 	@echo "CONFIGURE FFmpeg $(FFMPEG_VERSION)"
-	@PKG_CONFIG_PATH=$(abspath $(LIBRARY_BUILD))/lib/pkgconfig:$(USER_PKG_CONFIG_PATH) \
+	@PKG_CONFIG_PATH=$(abspath $(LIBRARY_FROM))/lib/pkgconfig:$(USER_PKG_CONFIG_PATH) \
 	    scripts/run-ffmpeg-configure.sh $(BUILD) $(REQUIRED_FILTERS)
 	@touch $@
 

@@ -45,5 +45,5 @@ tidy/libavfilter_ext/%: TIDY_FLAGS += -std=gnu17 -DHAVE_AV_CONFIG_H -isystem $(F
     -isystem $(FFMPEG_TREE)/libavfilter
 $(filter tidy/libavfilter_ext/%,$(TIDY_TARGETS)): $(FFMPEG_CONFIGURED)
 
-$(TIDY_TARGETS): tidy/%: $(BUILD)/include/upres.h
+$(TIDY_TARGETS): tidy/%: $(LIBRARY_HEADERS)
 	@$(CLANG_TIDY) --quiet $* -- -fno-caret-diagnostics $(TIDY_FLAGS)

@@ -1,7 +1,6 @@
 # What leaves the checkout: an installation, the relocatable tarball, and the bundle of GPU tests.
 
 PREFIX ?= /usr/local
-VERSION = $(shell sed -n 's/^Version: *//p' $(BUILD)/lib/pkgconfig/upres.pc)
 
 .PHONY: install install-library dist gpu-bundle
 
@@ -26,7 +25,7 @@ dist: $(FFMPEG) $(FFPROBE)
 	+@$(FFMPEG_MAKE) PROGSSUF=_dist LD='$(CC) -L$(abspath $(DIST))/lib' ffmpeg_dist_g ffprobe_dist_g
 	@mkdir -p $(DIST)/bin
 	@mv $(FFMPEG_TREE)/ffmpeg_dist_g $(DIST)/bin/ffmpeg && mv $(FFMPEG_TREE)/ffprobe_dist_g $(DIST)/bin/ffprobe
-	@scripts/package/dist.sh $(BUILD) $(DIST) $(BUILD)/upres-$(VERSION)-linux-$(shell uname -m).tar.xz
+	@scripts/package/dist.sh $(BUILD) $(DIST) $(BUILD)/upres-$(UPRES_VERSION)-linux-$(shell uname -m).tar.xz
 
 dist: MAKEOVERRIDES :=
 
