@@ -22,7 +22,8 @@ DIST := $(BUILD)/dist
 dist: $(FFMPEG) $(FFPROBE)
 	+@$(MAKE) library BUILD=$(DIST) CONFIG=$(CONFIG) CUDA_ARCHS='$(DIST_CUDA_ARCHS)'
 	@rm -f $(FFMPEG_TREE)/ff*_dist_g
-	+@$(FFMPEG_MAKE) PROGSSUF=_dist LD='$(CC) -L$(abspath $(DIST))/lib' ffmpeg_dist_g ffprobe_dist_g
+	+@$(FFMPEG_MAKE) PROGSSUF=_dist ffmpeg_dist_g ffprobe_dist_g \
+	    --eval='ffmpeg_dist_g ffprobe_dist_g: LDFLAGS += -L$(abspath $(DIST))/lib'
 	@mkdir -p $(DIST)/bin
 	@mv $(FFMPEG_TREE)/ffmpeg_dist_g $(DIST)/bin/ffmpeg && mv $(FFMPEG_TREE)/ffprobe_dist_g $(DIST)/bin/ffprobe
 	@scripts/package/dist.sh $(BUILD) $(DIST) $(BUILD)/upres-$(UPRES_VERSION)-linux-$(shell uname -m).tar.xz

@@ -18,10 +18,13 @@ ffmpeg() { "$BUILD/bin/ffmpeg" -hide_banner -nostdin -nostats -loglevel error -y
 # Writes CLIP: lossless 8-bit 4:2:0, with sides that can be halved exactly.
 make_clip() {
     if [[ -z ${DEMO_INPUT:-} ]]; then
-        # Drawn at twice the size and shrunk, so that its edges are as smooth as a camera's.
-        local scene='testsrc2=s=1280x720:r=25[card];mandelbrot=s=640x720:r=25:maxiter=96:start_scale=1.5[set];'
-        ffmpeg -filter_complex "${scene}[card][set]overlay=x=640,scale=640:360:flags=area,format=yuv420p" \
-            -t 2 -c:v ffv1 "file:$CLIP"
+        # A pan over a test chart, drawn at twice the size and shrunk so that its edges are smooth.
+        local radius='hypot(X-W/2,Y-H/2)'
+        local spokes='sin(18*atan2(Y-H/2,X-W/2))' rings="sin($radius/7)" tiles='sin((X+Y/3)/20)*sin((Y-X/3)/20)'
+        local pattern="if(lt($radius,220),$spokes,if(lt($radius,330),$rings,$tiles))"
+        local chart="geq=lum='125+75*sgn($pattern)':cb='100+60*X/W':cr='150-50*Y/H'"
+        ffmpeg -filter_complex "color=s=1400x760:r=25:d=0.04,format=yuv444p,$chart,loop=49:1,
+            crop=1280:720:60+n:20,scale=640:360,format=yuv420p" -c:v ffv1 "file:$CLIP"
         return
     fi
     [[ -f $DEMO_INPUT ]] || die "INPUT '$DEMO_INPUT' is not a file." "Name a video, or leave INPUT out."
@@ -41,7 +44,8 @@ choose_device() {
         UPLOAD=format=nv12,hwupload DOWNLOAD=hwdownload,format=nv12,format=yuv420p
         LUTSR=lutsr_cuda=scale=2 BICUBIC='scale_cuda=2*iw:2*ih:interp_algo=bicubic' TIMED_FRAMES=10000
     else
-        echo "Running the CPU twin, lutsr, since the GPU cannot be used: ${reason%%$'\n'*}"
+        reason=${reason%%$'\n'*}
+        echo "Running the CPU twin, lutsr, since the GPU cannot be used: ${reason##*] }"
         DEVICE=()
         UPLOAD=null DOWNLOAD=null
         LUTSR=lutsr=scale=2 BICUBIC='scale=2*iw:2*ih:flags=bicubic' TIMED_FRAMES=100
@@ -102,3 +106,4 @@ PSNR is that of the clip halved and doubled again. Speed is the filter's alone.
 Video:   $OUT/upscaled.mp4
 Picture: $OUT/side-by-side.png (bicubic on the left, ${LUTSR%%=*} on the right)
 EOF
+[[ -n ${DEMO_INPUT:-} ]] || echo 'This was a generated chart. For real footage: make demo INPUT=file'

@@ -48,7 +48,7 @@ missing_optional_packages() {
     have patchelf || echo patchelf
     have_library check || echo check
     find_python
-    have_test_modules "$PYTHON" || echo python3-numpy python3-pytest
+    have_test_modules "$PYTHON" || echo python3-numpy python3-pytest python3-pytest-xdist
     "$PYTHON" -c 'import ensurepip' &>/dev/null || echo python3-venv
 }
 

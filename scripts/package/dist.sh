@@ -25,8 +25,7 @@ copy_package_licence() {
         say "warning: found no licence for $1; add it to share/licenses yourself"
 }
 
-# shellcheck disable=SC2016 # pkg-config expands this variable.
-DESTDIR='' PREFIX=$stage PKG_CONFIG_PREFIX='${pcfiledir}/../..' "$ROOT/scripts/package/install.sh" all "$2"
+DESTDIR='' PREFIX=$stage "$ROOT/scripts/package/install.sh" all "$2"
 relocate "$stage" "$stage/lib/upres"
 
 install -Dm 644 -t "$licences/upres" "$ROOT/LICENSE"

@@ -17,10 +17,7 @@ mkdir -p -- "$top"/{include,lib/pkgconfig} ||
     die "cannot write under $top." "Use sudo, or choose another folder with PREFIX=dir."
 install -m 644 -t "$top/include" -- "$build"/include/upres*.h
 install -m 644 -t "$top/lib" -- "$build/lib/libupres.a"
-{
-    echo "prefix=${PKG_CONFIG_PREFIX:-${PREFIX// /\\ }}"
-    sed -e '/^prefix=/d' -e "s|$build|\${prefix}|g" "$build/lib/pkgconfig/upres.pc"
-} >"$top/lib/pkgconfig/upres.pc"
+install -m 644 -t "$top/lib/pkgconfig" -- "$build/lib/pkgconfig/upres.pc"
 
 if [[ $1 == all ]]; then
     for program in ffmpeg ffprobe; do

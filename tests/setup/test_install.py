@@ -1,0 +1,106 @@
+"""What leaves the checkout: the installation, the tarball, the C example and the demo. They need a build."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+from setup_support import BUILD, ROOT, assert_refused, run, snapshot
+
+FFMPEG = BUILD / "bin/ffmpeg"
+SOURCE = ["-f", "lavfi", "-i", "testsrc2=s=64x48:r=10:d=0.3,format=yuv420p"]
+GLIBC = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|pthread|rt|resolv))\.so")
+
+
+def upscale(ffmpeg, folder):
+    """The main job, run away from the checkout with an empty environment."""
+    command = [ffmpeg, "-v", "error", *SOURCE, "-vf", "lutsr=2", "-f", "rawvideo", "-"]
+    return subprocess.run(command, cwd=folder, env={}, check=True, stdout=subprocess.PIPE).stdout
+
+
+def make(*arguments, check=True):
+    """Runs a target on the build as it stands."""
+    built = [f"--old-file={name}" for name in ("library", FFMPEG, FFMPEG.with_name("ffprobe"))]
+    return run("make", f"BUILD={BUILD}", *built, *arguments, check=check)
+
+
+def build_example(prefix, folder):
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "upres", env={"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
+    )
+    source = prefix / "share/doc/upres/examples/upscale.c"
+    run("cc", "-std=c99", "-Wall", "-Werror", source, *shlex.split(flags.stdout), "-o", folder / "upscale")
+    return folder / "upscale"
+
+
+def assert_example_equals_the_filter(prefix, folder):
+    frames = subprocess.check_output([FFMPEG, "-v", "error", *SOURCE, "-f", "rawvideo", "-"])
+    result = subprocess.check_output([build_example(prefix, folder), "64", "48"], input=frames)
+    assert len(result) == 3 * 128 * 96 * 3 // 2
+    assert result == upscale(FFMPEG, folder)
+
+
+def test_install(tmp_path):
+    prefix = tmp_path / "my programs"
+    make("install", f"PREFIX={prefix}", "SUFFIX=-upres")
+    assert sorted(path.name for path in (prefix / "bin").iterdir()) == ["ffmpeg-upres", "ffprobe-upres"]
+    assert (prefix / "share/doc/upres/docs/install.md").is_file()
+    assert str(BUILD) not in (prefix / "lib/pkgconfig/upres.pc").read_text()
+    assert upscale(prefix / "bin/ffmpeg-upres", tmp_path) == upscale(FFMPEG, tmp_path)
+    assert_example_equals_the_filter(prefix, tmp_path)
+
+
+def test_library_alone_under_destdir(tmp_path):
+    make("install-library", "PREFIX=/opt/upres", f"DESTDIR={tmp_path}")
+    files = {str(path.relative_to(tmp_path / "opt/upres")) for path in snapshot(tmp_path)}
+    assert files == {"include/upres.h", "include/upres_types.h", "lib/libupres.a", "lib/pkgconfig/upres.pc"}
+
+
+def test_tarball_runs_anywhere(tmp_path):
+    # `make dist` would first compile every architecture; this packs the programs at hand.
+    tarball = tmp_path / "upres-test.tar.xz"
+    run("scripts/package/dist.sh", BUILD, BUILD, tarball, env={"XZ_FLAGS": "-0 -T0", "SUFFIX": ""})
+    run("tar", "-xf", tarball, "-C", tmp_path)
+    prefix = (tmp_path / "upres-test").rename(tmp_path / "moved")
+
+    libraries = dict(re.findall(r"(\S+) => (\S+)", run("ldd", prefix / "bin/ffmpeg").stdout))
+    assert any(name.startswith("libx264") for name in libraries)
+    for name, path in libraries.items():
+        assert path.startswith(str(prefix)) != bool(GLIBC.match(name)), name
+    assert upscale(prefix / "bin/ffmpeg", tmp_path) == upscale(FFMPEG, tmp_path)
+    assert_example_equals_the_filter(prefix, tmp_path)
+    for licence in ["upres/LICENSE", "ffmpeg/COPYING.GPLv2", "nv-codec-headers/copyright", "README"]:
+        assert (prefix / "share/licenses" / licence).stat().st_size > 0
+
+
+@pytest.fixture
+def demo_build(tmp_path):
+    """A build folder for the demo to write in, with the real one's programs."""
+    (tmp_path / "bin").symlink_to(BUILD / "bin")
+    return tmp_path
+
+
+def test_demo_takes_any_file_name(demo_build):
+    clip = demo_build / "-it's $a: clip.mkv"
+    run(FFMPEG, *SOURCE, "-f", "lavfi", "-i", "sine=d=0.3", "-c:v", "ffv1", f"file:{clip}")
+    report = run(ROOT / "scripts/demo.sh", demo_build, env={"DEMO_INPUT": clip}).stdout
+    assert re.search("Running (the CPU twin|lutsr_cuda on the GPU)", report)
+    rows = re.findall(r"^(bicubic|lutsr)\S* +([\d.]+) dB +[1-9]\d* fps$", report, re.MULTILINE)
+    assert [name for name, psnr in rows if 15 < float(psnr) < 60] == ["bicubic", "lutsr"]
+
+    probe = [
+        BUILD / "bin/ffprobe",
+        "-v",
+        "error",
+        "-show_entries",
+        "stream=codec_name,width",
+        "-of",
+        "csv=p=0",
+    ]
+    assert run(*probe, demo_build / "demo/upscaled.mp4").stdout.split() == ["h264,128", "aac"]
+    assert run(*probe, demo_build / "demo/side-by-side.png").stdout.split() == ["png,264"]
+
+
+@pytest.mark.parametrize(("name", "phrase"), [("absent.mp4", "is not a file"), ("LICENSE", "could not read")])
+def test_demo_refuses_bad_input(demo_build, name, phrase):
+    assert_refused(run(ROOT / "scripts/demo.sh", demo_build, env={"DEMO_INPUT": name}, check=False), phrase)
