@@ -10,6 +10,7 @@
 
 #include "libavutil/hwcontext.h"
 #include "libavutil/pixdesc.h"
+#include "libavutil/thread.h"
 #if CONFIG_CUDA
 #include "libavutil/hwcontext_cuda_internal.h"
 #endif
@@ -38,6 +39,31 @@ static void forward_log(void *ctx, UpresLogLevel level, const char *message)
 }
 
 #if CONFIG_CUDA
+
+/* Loaded once and kept, so that the driver is not started a second time for the device. */
+static CudaFunctions *driver;
+static CUresult driver_status;
+
+static av_cold void start_driver(void)
+{
+    if (cuda_load_functions(&driver, NULL) >= 0)
+        driver_status = driver->cuInit(0);
+}
+
+static av_cold int check_cuda_driver(AVFilterContext *ctx)
+{
+    static AVOnce once = AV_ONCE_INIT;
+    const char *cause = "libcuda.so.1 is missing or too old";
+
+    ff_thread_once(&once, start_driver);
+    if (driver && driver_status == CUDA_SUCCESS)
+        return 0;
+    if (driver && driver->cuGetErrorString(driver_status, &cause) != CUDA_SUCCESS)
+        cause = "cuInit failed";
+    av_log(ctx, AV_LOG_ERROR, "Cannot start CUDA: %s.\n", cause);
+    ff_upres_suggest_twin(ctx);
+    return AVERROR(ENODEV);
+}
 
 static const AVCUDADeviceContext *cuda_of(const AVBufferRef *device)
 {
@@ -88,7 +114,7 @@ static int open_cuda(AVFilterContext *ctx)
                                      AV_CUDA_USE_PRIMARY_CONTEXT);
         if (ret < 0) {
             ff_upres_suggest_twin(ctx);
-            return ret;
+            return AVERROR(ENODEV);
         }
     }
     s->device.backend = UPRES_BACKEND_CUDA;
@@ -105,6 +131,15 @@ static int is_own_device(const UpresContext *s, const AVBufferRef *device)
 }
 
 #endif /* CONFIG_CUDA */
+
+av_cold int ff_upres_check_driver(av_unused AVFilterContext *ctx)
+{
+#if CONFIG_CUDA
+    if (upres_runs_on_gpu(ctx))
+        return check_cuda_driver(ctx);
+#endif
+    return 0;
+}
 
 int ff_upres_open_device(AVFilterContext *ctx)
 {

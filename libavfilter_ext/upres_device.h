@@ -8,6 +8,12 @@
 
 #include "upres_filter.h"
 
+/*
+ * Refuse a _cuda filter on a machine with no driver or no GPU. This is for init: with -hwaccel cuda, ffmpeg
+ * gives up at the decoder, before a link is configured and the filter could name its twin.
+ */
+int ff_upres_check_driver(AVFilterContext *ctx);
+
 /* Fill the context's UpresDevice. A _cuda filter finds or makes its CUDA device here. */
 int ff_upres_open_device(AVFilterContext *ctx);
 

@@ -23,11 +23,14 @@ av_cold int ff_upres_preinit(AVFilterContext *ctx, UpresKind kind)
 av_cold int ff_upres_init(AVFilterContext *ctx)
 {
     UpresContext *s = ctx->priv;
+    int ret;
 
     s->pending = av_fifo_alloc2(UPRES_MAX_RADIUS + 1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
     if (!s->pending)
         return AVERROR(ENOMEM);
-    return ff_upres_check_options(ctx);
+    if ((ret = ff_upres_check_options(ctx)) < 0)
+        return ret;
+    return ff_upres_check_driver(ctx);
 }
 
 av_cold void ff_upres_uninit(AVFilterContext *ctx)

@@ -9,6 +9,8 @@
  * are offered first, and the output's are chosen in a later round, when both neighbours are known.
  */
 
+#include <string.h>
+
 #include "libavutil/pixdesc.h"
 
 #include "formats.h"
@@ -107,6 +109,21 @@ static int output_is_cuda(const AVFilterContext *ctx)
     return !takes_anything || contains(ctx->inputs[0]->outcfg.formats, AV_PIX_FMT_CUDA);
 }
 
+/*
+ * What CUDA frames hold is not known until the links are configured, so they count as yuv420p. But a rebuilt
+ * graph has a scaler before its output, which takes any format: a deeper one that is wanted behind it is kept.
+ */
+static enum AVPixelFormat guess_cuda_content(const AVFilterContext *ctx)
+{
+    const AVFilterContext *next = ctx->outputs[0]->dst;
+    enum AVPixelFormat behind;
+
+    if (strcmp(next->filter->name, "scale") != 0)
+        return AV_PIX_FMT_YUV420P;
+    behind = nearest(next->outputs[0]->outcfg.formats, AV_PIX_FMT_YUV420P);
+    return ff_upres_pixfmt_supported(behind) && ff_upres_pixfmt_depth(behind) > 8 ? behind : AV_PIX_FMT_YUV420P;
+}
+
 static AVFilterFormats *output_formats(const AVFilterContext *ctx)
 {
     const UpresContext *s = ctx->priv;
@@ -124,8 +141,7 @@ static AVFilterFormats *output_formats(const AVFilterContext *ctx)
 
     if (ff_formats_ref(software_formats(s->out_range), &writable) < 0)
         return NULL;
-    /* What CUDA frames hold is not known until the links are configured. */
-    natural = nearest(writable, is_software(input->formats[0]) ? input->formats[0] : AV_PIX_FMT_YUV420P);
+    natural = nearest(writable, is_software(input->formats[0]) ? input->formats[0] : guess_cuda_content(ctx));
     wanted = nearest(ctx->outputs[0]->outcfg.formats, natural);
     chosen = contains(writable, wanted) ? wanted : natural;
     ff_formats_unref(&writable);
