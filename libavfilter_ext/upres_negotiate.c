@@ -111,7 +111,8 @@ static int output_is_cuda(const AVFilterContext *ctx)
 
 /*
  * What CUDA frames hold is not known until the links are configured, so they count as yuv420p. But a rebuilt
- * graph has a scaler before its output, which takes any format: a deeper one that is wanted behind it is kept.
+ * graph has a scaler before its output, which takes any format: a deeper one that is wanted behind it is
+ * kept.
  */
 static enum AVPixelFormat guess_cuda_content(const AVFilterContext *ctx)
 {
@@ -121,7 +122,8 @@ static enum AVPixelFormat guess_cuda_content(const AVFilterContext *ctx)
     if (strcmp(next->filter->name, "scale") != 0)
         return AV_PIX_FMT_YUV420P;
     behind = nearest(next->outputs[0]->outcfg.formats, AV_PIX_FMT_YUV420P);
-    return ff_upres_pixfmt_supported(behind) && ff_upres_pixfmt_depth(behind) > 8 ? behind : AV_PIX_FMT_YUV420P;
+    return ff_upres_pixfmt_supported(behind) && ff_upres_pixfmt_depth(behind) > 8 ? behind
+                                                                                  : AV_PIX_FMT_YUV420P;
 }
 
 static AVFilterFormats *output_formats(const AVFilterContext *ctx)
