@@ -115,7 +115,8 @@ int attribute(int which)
 CALL(cuInit, nothing, (), machine.devices ? success : no_device)
 CALL(cuDriverGetVersion, nothing, (int *version), answer<int>(version, setting("STANDIN_VERSION", 13000)))
 CALL(cuDeviceGetCount, nothing, (int *count), answer(count, machine.devices))
-CALL(cuDeviceGet, nothing, (int *device, int index), index < machine.devices ? answer(device, index) : invalid_device)
+CALL(cuDeviceGet, nothing, (int *device, int index),
+     index < machine.devices ? answer(device, index) : invalid_device)
 CALL(cuDeviceGetName, nothing, (char *name, int size), std::snprintf(name, size, "Stand-in GPU"), success)
 CALL(cuDeviceGetAttribute, nothing, (int *value, int which), answer(value, attribute(which)))
 CALL(cuDeviceComputeCapability, nothing, (int *major, int *minor),
@@ -127,7 +128,8 @@ CALL(cuCtxPushCurrent_v2, nothing, (Handle context), machine.push(context))
 CALL(cuCtxGetCurrent, nothing, (Handle *context), answer(context, machine.current()))
 CALL(cuCtxGetDevice, context, (int *device), answer(device, machine.current_device()))
 CALL(cuCtxSynchronize, context, (), success)
-CALL(cuDevicePrimaryCtxRetain, nothing, (Handle *context, int device), machine.retain_primary(device, context))
+CALL(cuDevicePrimaryCtxRetain, nothing, (Handle *context, int device),
+     machine.retain_primary(device, context))
 CALL(cuDevicePrimaryCtxSetFlags, nothing, (int device, unsigned flags), answer(&primary_flags[device], flags))
 CALL(cuDevicePrimaryCtxGetState, nothing, (int device, unsigned *flags, int *active),
      *flags = primary_flags[device], answer<int>(active, machine.primary_is_active(device)))
@@ -137,6 +139,8 @@ GIVE_BACK(cuDevicePrimaryCtxRelease, nothing, (int device), machine.release_prim
 
 CALL(cuMemAlloc_v2, context, (Handle *address, size_t bytes),
      bytes ? machine.create("memory", address, bytes) : invalid_value)
+CALL(cuMemAllocPitch_v2, context, (Handle *address, size_t *pitch, size_t width, size_t height),
+     *pitch = (width + 511) / 512 * 512, machine.create("memory", address, *pitch * height))
 CALL(cuMemGetInfo_v2, context, (size_t *free, size_t *total),
      *free = machine.free_bytes(), answer(total, machine.capacity))
 CALL(cuMemsetD8Async, context, (Handle address, uint8_t value, size_t bytes), fill(address, value, bytes))
@@ -161,12 +165,13 @@ GIVE_BACK(cuTexObjectDestroy, context, (Handle texture), machine.destroy(texture
 UNUSED(cuArray3DCreate_v2) UNUSED(cuArrayCreate_v2) UNUSED(cuArrayDestroy) UNUSED(cuCtxSetLimit)
 UNUSED(cuDevicePrimaryCtxReset) UNUSED(cuEventCreate) UNUSED(cuEventDestroy_v2) UNUSED(cuEventElapsedTime)
 UNUSED(cuEventQuery) UNUSED(cuEventRecord) UNUSED(cuEventSynchronize) UNUSED(cuGLGetDevices_v2)
-UNUSED(cuGraphicsGLRegisterImage) UNUSED(cuGraphicsMapResources) UNUSED(cuGraphicsResourceGetMappedPointer_v2)
-UNUSED(cuGraphicsSubResourceGetMappedArray) UNUSED(cuGraphicsUnmapResources) UNUSED(cuGraphicsUnregisterResource)
-UNUSED(cuLinkAddData) UNUSED(cuLinkComplete) UNUSED(cuLinkCreate) UNUSED(cuLinkDestroy) UNUSED(cuMemAllocManaged)
-UNUSED(cuMemAllocPitch_v2) UNUSED(cuMemcpy) UNUSED(cuMemcpyAsync) UNUSED(cuModuleGetGlobal)
-UNUSED(cuStreamAddCallback) UNUSED(cuStreamQuery) UNUSED(cuStreamWaitEvent)
-    // clang-format on
+UNUSED(cuGraphicsGLRegisterImage) UNUSED(cuGraphicsMapResources)
+UNUSED(cuGraphicsResourceGetMappedPointer_v2) UNUSED(cuGraphicsSubResourceGetMappedArray)
+UNUSED(cuGraphicsUnmapResources) UNUSED(cuGraphicsUnregisterResource) UNUSED(cuLinkAddData)
+UNUSED(cuLinkComplete) UNUSED(cuLinkCreate) UNUSED(cuLinkDestroy) UNUSED(cuMemAllocManaged) UNUSED(cuMemcpy)
+UNUSED(cuMemcpyAsync) UNUSED(cuModuleGetGlobal) UNUSED(cuStreamAddCallback) UNUSED(cuStreamQuery)
+UNUSED(cuStreamWaitEvent)
+// clang-format on
 
     STANDIN_EXPORT Result cuMemcpy2D_v2(const CUDA_MEMCPY2D *copy)
 {
