@@ -1,10 +1,13 @@
 #include "engine/methods.h"
 
 #include "core/lutsr/model.h"
+#include "core/srcnn/network.h"
 #include "cpu/lutsr/lutsr.h"
+#include "cpu/srcnn/srcnn.h"
 
 #ifdef UPRES_HAVE_CUDA
 #include "cuda/lutsr/lutsr.h"
+#include "cuda/srcnn/srcnn.h"
 #endif
 
 namespace upres {
@@ -30,6 +33,7 @@ struct Entry {
 // clang-format off
 constexpr Entry methods[] = {
     {UPRES_LUTSR, {"lutsr", true, UPRES_PRESET_PAPER, UPRES_VIEW_RESULT, nullptr, lutsr::check_model, {BACK_ENDS(make_lutsr)}}},
+    {UPRES_SRCNN, {"srcnn", true, UPRES_PRESET_PAPER, UPRES_VIEW_RESULT, nullptr, srcnn::check_model, {BACK_ENDS(make_srcnn)}}},
 };
 // clang-format on
 

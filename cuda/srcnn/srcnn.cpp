@@ -1,0 +1,128 @@
+#include "cuda/srcnn/srcnn.h"
+
+#include "cuda/srcnn/args.h"
+#include "cuda/srcnn/weights.h"
+
+UPRES_EMBEDDED(fatbin_shuffle)
+UPRES_EMBEDDED(fatbin_srcnn915)
+
+namespace upres::cuda {
+namespace {
+
+using namespace srcnn;
+
+// Kernels are named for the depth of the tensor-core instruction that they use.
+const char *instruction(const Device &device)
+{
+    return device.path() == Path::sm75 ? "k8" : "k16";
+}
+
+// Shares the strips among the blocks that the card runs at once. Every share starts with rows that only warm
+// the layers up, so very short ones gain nothing.
+Strips share_strips(int count, int rows, int blocks_at_once)
+{
+    constexpr int shortest_share = 8;
+    return {count, rows, greater(divide_up(count * rows, blocks_at_once), shortest_share)};
+}
+
+int blocks_for(const Strips &strips)
+{
+    return divide_up(strips.count * strips.rows, strips.share);
+}
+
+// A network that is one kernel, launched once for each component.
+template <typename Args>
+class FusedNetwork : public Method {
+public:
+    FusedNetwork(Device &device, const Plan &plan, const Network &network)
+        : device_(device), components_(plan.treated)
+    {
+        const PackedNetwork packed = pack_network(network);
+        weights_ = device.upload(packed.weights);
+        biases_ = device.upload(packed.biases);
+        args_.weights = weights_.data<uint32_t>();
+        args_.biases = biases_.data<float>();
+    }
+
+    void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
+    {
+        for (int component = 0; component < components_; component++) {
+            args_.source = window[window.centre][component];
+            args_.target = targets[component];
+            device_.launch(kernel_, {blocks_for(args_.strips)}, args_);
+        }
+    }
+
+protected:
+    Args args_{};
+    Kernel kernel_;
+
+private:
+    Device &device_;
+    int components_;
+    Buffer weights_, biases_;
+};
+
+class ShuffleNetwork final : public FusedNetwork<shuffle::Args> {
+public:
+    ShuffleNetwork(Device &device, const Plan &plan, const Network &network)
+        : FusedNetwork(device, plan, network)
+    {
+        using namespace shuffle;
+        const int channels = network.layers[0].outputs;
+        args_.scale = network.scale;
+        args_.inner = static_cast<int>(network.layers.size()) - 2;
+
+        // The registers of a multiprocessor hold two blocks of the narrow network, or one of the wide. Shared
+        // memory beyond 196 KB would leave the L1 cache too little for a layer's weights.
+        const int blocks_per_multiprocessor = channels == 16 ? 2 : 1;
+        const size_t reserved = (blocks_per_multiprocessor - 1) << 10; // the driver's, for each further block
+        const size_t budget =
+            (lesser<size_t>(device.max_shared_bytes(), 195 << 10) - reserved) / blocks_per_multiprocessor;
+        const size_t row_bytes = sizeof(uint16_t) * columns * channels;
+        const size_t input_bytes = sizeof(uint32_t) * input_pitch;
+        const int slots = static_cast<int>((budget - input_bytes) / (row_bytes + input_bytes));
+        args_.slack = greater(slots / 7, 1);
+        args_.step_rows = slots - args_.slack;
+        kernel_ = device.kernel(fatbin_shuffle(), text("shuffle_c%d_%s", channels, instruction(device)),
+                                {threads}, slots * row_bytes + (args_.step_rows + 2) * input_bytes);
+
+        const int useful_columns = columns - 2 * (args_.inner + 1);
+        args_.strips = share_strips(divide_up(plan.input.width, useful_columns), plan.input.height,
+                                    device.multiprocessors() * blocks_per_multiprocessor);
+        carried_ = Buffer(device, sizeof(float) * carried_floats(channels) * (args_.inner + 1) *
+                                      blocks_for(args_.strips));
+        args_.carried = carried_.data<float>();
+    }
+
+private:
+    Buffer carried_;
+};
+
+class Srcnn915Network final : public FusedNetwork<srcnn915::Args> {
+public:
+    Srcnn915Network(Device &device, const Plan &plan, const Network &network)
+        : FusedNetwork(device, plan, network)
+    {
+        using namespace srcnn915;
+        const int scale = network.scale;
+        args_.cubic = cubic_for(scale);
+        args_.residual = network.residual;
+        args_.strips = share_strips(divide_up(plan.input.width, columns(scale) - 2),
+                                    plan.input.height * scale, 2 * device.multiprocessors());
+        kernel_ = device.kernel(fatbin_srcnn915(), text("srcnn915_x%d_%s", scale, instruction(device)),
+                                {threads(scale)});
+    }
+};
+
+} // namespace
+
+std::unique_ptr<Method> make_srcnn(Device &device, const Plan &plan)
+{
+    const Network network = load_model(plan, read_network);
+    if (network.architecture == Architecture::shuffle)
+        return std::make_unique<ShuffleNetwork>(device, plan, network);
+    return std::make_unique<Srcnn915Network>(device, plan, network);
+}
+
+} // namespace upres::cuda

@@ -1,0 +1,168 @@
+#include "cuda/srcnn/weights.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/model/half.h"
+#include "cuda/srcnn/args.h"
+
+namespace upres::srcnn {
+namespace {
+
+double rounded(double value)
+{
+    return from_half(to_half(value));
+}
+
+class Matrix {
+public:
+    Matrix(int outputs, int inputs)
+        : outputs_(outputs), inputs_(inputs), values_(static_cast<size_t>(outputs) * inputs)
+    {
+    }
+
+    double &at(int output, int input) { return values_[output * inputs_ + input]; }
+
+    // Rounds each row from its largest weight to its smallest, and passes every error on to the next. The row
+    // keeps its sum, so a filter that ignores the picture's brightness still does. Zeros stay, as they pad.
+    void round_keeping_sums()
+    {
+        std::vector<int> order(inputs_);
+        for (int output = 0; output < outputs_; output++) {
+            double *row = &at(output, 0);
+            std::iota(order.begin(), order.end(), 0);
+            std::stable_sort(order.begin(), order.end(),
+                             [row](int a, int b) { return std::abs(row[a]) > std::abs(row[b]); });
+            double error = 0;
+            for (const int input : order) {
+                if (row[input] == 0)
+                    break;
+                const double exact = row[input] + error;
+                row[input] = rounded(exact);
+                error = exact - row[input];
+            }
+        }
+    }
+
+    void append_to(std::vector<uint32_t> &words)
+    {
+        const size_t start = words.size();
+        words.resize(start + packed_words(outputs_, inputs_));
+        for (int output = 0; output < outputs_; output++)
+            for (int input = 0; input < inputs_; input++) {
+                const int word = output / 8 * (inputs_ / 8) + input / 8;
+                const int lane = output % 8 * 4 + input % 8 / 2;
+                const int index = (word / 4 * 32 + lane) * 4 + word % 4;
+                words[start + index] |= uint32_t{to_half(at(output, input))} << (input % 2 * 16);
+            }
+    }
+
+private:
+    int outputs_, inputs_;
+    std::vector<double> values_;
+};
+
+// Calls visit(output, input, y, x, weight) for every weight.
+template <typename Visit>
+void each_weight(const Layer &layer, const Visit &visit)
+{
+    for (int output = 0; output < layer.outputs; output++)
+        for (int input = 0; input < layer.inputs; input++)
+            for (int y = 0; y < layer.side; y++)
+                for (int x = 0; x < layer.side; x++)
+                    visit(output, input, y, x, layer.weight(output, input, y, x));
+}
+
+// Follows a mid-grey picture through the layers, and moves each bias so that the fp16 network gives the same
+// features, rounded to fp16, and exactly the same output.
+std::vector<float> biases_for_halves(const Network &network)
+{
+    std::vector<float> biases;
+    std::vector<double> features = {0};
+    std::vector<double> half_features = {0};
+    for (const Layer &layer : network.layers) {
+        std::vector<double> sums(layer.biases.begin(), layer.biases.end());
+        std::vector<double> half_sums(layer.outputs);
+        each_weight(layer, [&](int output, int input, int, int, float weight) {
+            sums[output] += weight * features[input];
+            half_sums[output] += rounded(weight) * half_features[input];
+        });
+        const bool last = &layer == &network.layers.back();
+        features.clear();
+        half_features.clear();
+        for (int output = 0; output < layer.outputs; output++) {
+            const double wanted = last ? sums[output] : rounded(sums[output]);
+            biases.push_back(static_cast<float>(wanted - half_sums[output]));
+            features.push_back(std::max(sums[output], 0.0));
+            half_features.push_back(std::max(wanted, 0.0));
+        }
+    }
+    return biases;
+}
+
+// Inputs in the order [dy][dx][channel].
+Matrix matrix_of(const Layer &layer)
+{
+    Matrix matrix(align_up(layer.outputs, 8), layer.filter_size());
+    each_weight(layer, [&](int output, int input, int y, int x, float weight) {
+        matrix.at(output, (y * layer.side + x) * layer.inputs + input) = weight;
+    });
+    return matrix;
+}
+
+void pack_shuffle(const Network &network, PackedNetwork &packed)
+{
+    const Layer &first = network.layers[0];
+    Matrix head(first.outputs, shuffle::head_inputs);
+    each_weight(first,
+                [&](int output, int, int y, int x, float weight) { head.at(output, 4 * y + x) = weight; });
+    head.round_keeping_sums();
+    head.append_to(packed.weights);
+    for (size_t index = 1; index < network.layers.size(); index++)
+        matrix_of(network.layers[index]).append_to(packed.weights);
+    packed.biases.resize(network.layers.size() * first.outputs);
+}
+
+void pack_srcnn915(const Network &network, PackedNetwork &packed)
+{
+    using namespace srcnn915;
+    matrix_of(network.layers[1]).append_to(packed.weights);
+
+    Matrix last(8, last_inputs);
+    each_weight(network.layers[2], [&](int, int input, int y, int x, float weight) {
+        last.at(x, y * second_outputs + input) = weight;
+    });
+    last.append_to(packed.weights);
+
+    const int scale = network.scale;
+    const Cubic cubic = cubic_for(scale);
+    for (int phase = 0; phase < scale; phase++) {
+        Matrix first(first_outputs, first_inputs);
+        each_weight(network.layers[0], [&](int output, int, int y, int x, float weight) {
+            const int enlarged = phase + x - 4;
+            const int column = input_position(enlarged, scale);
+            for (int tap = 0; tap < cubic_taps; tap++) {
+                const double share = cubic.weights[enlarged - column * scale][tap];
+                const int place = column + tap - cubic_reach - window_start(scale, phase);
+                if (share != 0)
+                    first.at(output, y * window_width + place) += share * weight;
+            }
+        });
+        first.round_keeping_sums();
+        first.append_to(packed.weights);
+    }
+}
+
+} // namespace
+
+PackedNetwork pack_network(const Network &network)
+{
+    PackedNetwork packed{{}, biases_for_halves(network)};
+    if (network.architecture == Architecture::shuffle)
+        pack_shuffle(network, packed);
+    else
+        pack_srcnn915(network, packed);
+    return packed;
+}
+
+} // namespace upres::srcnn

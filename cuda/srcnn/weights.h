@@ -1,0 +1,16 @@
+// A network's weights as the kernels take them; args.h gives the layout.
+#pragma once
+
+#include "core/srcnn/network.h"
+
+namespace upres::srcnn {
+
+struct PackedNetwork {
+    std::vector<uint32_t> weights;
+    std::vector<float> biases;
+};
+
+// Rounds to fp16 in a way that leaves the network's answer to a flat picture as it was.
+PackedNetwork pack_network(const Network &network);
+
+} // namespace upres::srcnn
