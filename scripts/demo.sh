@@ -21,7 +21,7 @@ make_clip() {
         # A pan over a test chart, drawn at twice the size and shrunk so that its edges are smooth.
         local radius='hypot(X-W/2,Y-H/2)'
         local spokes='sin(18*atan2(Y-H/2,X-W/2))' rings="sin($radius/7)" tiles='sin((X+Y/3)/20)*sin((Y-X/3)/20)'
-        local pattern="if(lt($radius,220),$spokes,if(lt($radius,330),$rings,$tiles))"
+        local pattern="if(lt($radius,220),$spokes,if(lt($radius,325),$rings,$tiles))"
         local chart="geq=lum='125+75*sgn($pattern)':cb='100+60*X/W':cr='150-50*Y/H'"
         ffmpeg -filter_complex "color=s=1400x760:r=25:d=0.04,format=yuv444p,$chart,loop=49:1,
             crop=1280:720:60+n:20,scale=640:360,format=yuv420p" -c:v ffv1 "file:$CLIP"
