@@ -125,13 +125,14 @@ void ff_upres_notice_frame(AVFilterContext *ctx, const AVFrame *in, const AVFram
         notice_format(ctx, in);
 }
 
+/* A filter cannot tell a rebuilt graph from one that was stopped early, so the line covers both. */
 void ff_upres_notice_lost_frames(AVFilterContext *ctx, size_t count)
 {
-    av_log(ctx, AV_LOG_WARNING,
-           "%zu look-ahead frame%s lost: the graph was closed before the stream ended, as ffmpeg does when "
-           "the input's "
-           "size or tags change. Set lookahead=0 to lose none.\n",
-           count, count == 1 ? " was" : "s were");
+    av_log(
+        ctx, AV_LOG_WARNING,
+        "%zu look-ahead frame%s lost, because the graph was closed before the stream ended. If the input's "
+        "size or tags changed, set lookahead=0 to lose none. After -frames, nothing is missing.\n",
+        count, count == 1 ? " was" : "s were");
 }
 
 void ff_upres_suggest_twin(AVFilterContext *ctx)
