@@ -15,7 +15,7 @@ C_FAMILY_FILES = $(foreach extension,c cpp cu h cuh,$(call linted_files,*.$(exte
 SHELL_SCRIPTS = configure.sh $(shell grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(LINTED_FOLDERS))
 TYPED_PYTHON = $(wildcard farm/upres_farm luts/train)
 
-TIDY_TARGETS := $(addprefix tidy/,$(call linted_files,*.c) $(call linted_files,*.cpp))
+TIDY_TARGETS := $(addprefix tidy/,$(call linted_files,*.c) $(call linted_files,*.cpp) $(KERNEL_SOURCES))
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-python $(TIDY_TARGETS)
 
@@ -39,11 +39,18 @@ $(LINT_VENV)/bin/mypy: scripts/lint-requirements.txt
 
 lint-tidy: $(TIDY_TARGETS)
 
-TIDY_FLAGS = -Wall -I$(BUILD)/include $(LIBRARY_CPPFLAGS) $(TEST_CPPFLAGS)
+TIDY_FLAGS = -Wall -I$(BUILD)/include $(FFNVCODEC_CFLAGS:-I%=-isystem %) $(LIBRARY_CPPFLAGS) $(TEST_CPPFLAGS)
 tidy/%.cpp: TIDY_FLAGS += -std=c++17
 tidy/libavfilter_ext/%: TIDY_FLAGS += -std=gnu17 -DHAVE_AV_CONFIG_H -isystem $(FFMPEG_TREE) \
     -isystem $(FFMPEG_TREE)/libavfilter
 $(filter tidy/libavfilter_ext/%,$(TIDY_TARGETS)): $(FFMPEG_CONFIGURED)
 
+# clang's CUDA prelude expects texture references, which CUDA 12 removed. The kernels use no textures.
+tidy/%.cu: TIDY_FLAGS += -std=c++17 -x cuda --cuda-path=$(abspath $(dir $(realpath $(NVCC)))..) --cuda-device-only \
+    --cuda-gpu-arch=sm_80 -nocudalib -Wno-unknown-cuda-version -Wno-unknown-attributes \
+    -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -idirafter scripts/lint-include
+# Their macros paste literal numbers into kernel names.
+tidy/%.cu: TIDY_OPTIONS := --checks=-bugprone-macro-parentheses
+
 $(TIDY_TARGETS): tidy/%: $(LIBRARY_HEADERS)
-	@$(CLANG_TIDY) --quiet $* -- -fno-caret-diagnostics $(TIDY_FLAGS)
+	@$(CLANG_TIDY) --quiet $(TIDY_OPTIONS) $* -- -fno-caret-diagnostics $(TIDY_FLAGS)
