@@ -1,0 +1,145 @@
+"""What a filter chain allows: whether it can be split, and with how much overlap."""
+
+import re
+from dataclasses import dataclass
+
+from .errors import CannotSplitError
+
+
+def _with_cuda(*names: str) -> frozenset[str]:
+    return frozenset(names) | {f"{name}_cuda" for name in names}
+
+
+TEMPORAL = _with_cuda("uwtdenoise", "mfsr")  # these log their own overlap
+UPRES = TEMPORAL | _with_cuda("lutsr", "srcnn")
+DEINTERLACERS = _with_cuda("bwdif", "yadif")  # these read one frame to each side
+TAGGERS = frozenset({"null", "setsar", "setdar", "setparams", "setfield"})  # take any frame
+# A filter joins this list together with a chain in tests/farm/test_filters.py.
+SPLITTABLE = (
+    UPRES
+    | DEINTERLACERS
+    | TAGGERS
+    | _with_cuda("scale", "hwupload")
+    | {"hwdownload", "format", "crop", "pad", "hflip", "vflip", "transpose", "unsharp"}
+)
+
+# Names in FFmpeg's expressions whose value depends on the frame's place in the run.
+_HISTORY = frozenset({"n", "t", "pos", "time", "random", "randomi", "st", "ld"})
+_CROP_HISTORY = _HISTORY | {"x", "y"}  # crop keeps these from the frame before
+_OVERLAP_LINE = re.compile(r"\[(\S+) @ \S+ .*chunk overlap: (\d+) frames before, (\d+) after")
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Input frames to each side of a frame that can change its output."""
+
+    before: int = 0
+    after: int = 0
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    # By name; one given by position is under its index, from "0".
+    options: dict[str, str]
+
+    @classmethod
+    def parse(cls, text: str) -> "Filter":
+        head, _, arguments = text.partition("=")
+        options = {}
+        for index, part in enumerate(_split(_unescape(arguments), ":")):
+            named = re.fullmatch(r"\s*([\w/.-]+)\s*=(.*)", part, re.DOTALL)
+            key, value = named.groups() if named else (str(index), part)
+            options[key] = _unescape(value).strip()
+        return cls(head.partition("@")[0].strip(), options)
+
+    def check(self) -> None:
+        if self.name in {"sendcmd", "zmq"}:
+            raise CannotSplitError(f"{self.name} sends commands, which a later chunk would miss")
+        if self.name not in SPLITTABLE:
+            raise CannotSplitError(f"the filter {self.name} is not known to allow splitting")
+        history = _CROP_HISTORY if self.name == "crop" else _HISTORY
+        for key, value in self.options.items():
+            if key == "enable":
+                raise CannotSplitError(f"enable= on {self.name} depends on the place in the run")
+            if key.startswith("/"):
+                raise CannotSplitError(f"{self.name} reads its option {key[1:]} from a file")
+            if key != "model" and history.intersection(re.findall(r"\w+", value)):
+                raise CannotSplitError(f"'{value}' in {self.name} changes from frame to frame")
+        deint = self.options.get("deint", self.options.get("2", "all"))
+        if self.name in DEINTERLACERS and deint not in {"all", "0"}:
+            raise CannotSplitError(f"deint={deint} makes {self.name} depend on distant frames")
+
+    def doubles_rate(self) -> bool:
+        default = "send_field" if self.name == "bwdif" else "send_frame"
+        mode = self.options.get("mode") or self.options.get("0") or default
+        return self.name in DEINTERLACERS and (mode.startswith("send_field") or mode in {"1", "3"})
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The argument of -vf."""
+
+    text: str
+
+    @property
+    def filters(self) -> list[Filter]:
+        return [Filter.parse(part) for part in _split(self.text, ",") if part.strip()]
+
+    def check(self) -> None:
+        """Raise CannotSplitError unless each output frame depends on nearby input frames alone."""
+        if len(_split(self.text, ";[")) > 1:
+            raise CannotSplitError("the filters are a graph with labels or branches, not a chain")
+        for item in self.filters:
+            item.check()
+
+    def overlap(self, log: str) -> Overlap:
+        """The chain's overlap, from the log of a run.
+
+        Overlaps add along a chain. Behind a filter that doubles the rate the sum is generous.
+        """
+        logged = {name: (int(b), int(a)) for name, b, a in _OVERLAP_LINE.findall(log)}
+        if len(logged) < sum(item.name in TEMPORAL for item in self.filters):
+            raise CannotSplitError("a temporal filter did not log its chunk overlap")
+        stock = sum(item.name in DEINTERLACERS for item in self.filters)
+        return Overlap(
+            stock + sum(before for before, _ in logged.values()),
+            stock + sum(after for _, after in logged.values()),
+        )
+
+    def frames_per_input(self) -> int:
+        return 1 << sum(item.doubles_rate() for item in self.filters)
+
+    def uses_gpu(self) -> bool:
+        return any(item.name.endswith("_cuda") for item in self.filters)
+
+    def takes_cuda_frames(self) -> bool:
+        first = next((item.name for item in self.filters if item.name not in TAGGERS), "")
+        return first.endswith("_cuda") and first != "hwupload_cuda"
+
+    def needs_device(self) -> bool:
+        return any(item.name == "hwupload" for item in self.filters)
+
+    def model_files(self) -> list[str]:
+        return [item.options["model"] for item in self.filters if item.options.get("model")]
+
+    def with_twins(self) -> "Chain":
+        """The same chain with upres's CPU filters in place of its CUDA ones."""
+        name = re.compile(rf"^(\s*(?:{'|'.join(UPRES)}))_cuda\b")
+        return Chain(",".join(name.sub(r"\1", part) for part in _split(self.text, ",")))
+
+
+def _split(text: str, separators: str) -> list[str]:
+    """Split at the separators that FFmpeg's quotes and backslashes leave bare."""
+    parts = [""]
+    for token in re.findall(r"'[^']*'?|\\.|.", text, re.DOTALL):
+        if len(token) == 1 and token in separators:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
+
+
+def _unescape(text: str) -> str:
+    """Take off one level of FFmpeg's quoting."""
+    return re.sub(r"'([^']*)'?|\\(.)", lambda m: m[1] or m[2] or "", text, flags=re.DOTALL)

@@ -1,0 +1,100 @@
+"""Reading a file's streams and packets with ffprobe. Nothing here decodes the video."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .errors import FarmError
+from .programs import Programs
+
+MICROSECOND = Fraction(1, 1_000_000)
+VIDEO = "V:0"  # the first video stream that is not cover art
+
+_PACKET = re.compile(r"pts=([^|]+)\|dts=([^|]+)\|flags=(.)(.)")
+# x265 ends its header with an SEI that describes the machine, and has no effect on decoding.
+_HEVC_SEI = re.compile(rb"[\x27\xa7]\x00\x01..\x4e\x01\x05.*|\x00\x00\x01\x4e\x01\x05.*", re.DOTALL)
+
+
+def rescale(ticks: int, source: Fraction, target: Fraction) -> int:
+    """Change a timestamp's unit as av_rescale_q does: to the nearest, halves away from zero."""
+    numerator = abs(ticks) * source.numerator * target.denominator
+    denominator = source.denominator * target.numerator
+    magnitude = (2 * numerator + denominator) // (2 * denominator)
+    return magnitude if ticks >= 0 else -magnitude
+
+
+class Packet(NamedTuple):
+    pts: int | None
+    dts: int | None
+    key: bool
+    hidden: bool  # cut off by an edit list: decoded, but not shown
+
+
+@dataclass(frozen=True)
+class Stream:
+    kind: str
+    codec: str
+    time_base: Fraction
+    start_us: int | None
+    dispositions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Media:
+    demuxer: str
+    start_us: int
+    video: Stream
+    streams: tuple[Stream, ...]
+
+    def of_kind(self, kind: str) -> list[Stream]:
+        return [stream for stream in self.streams if stream.kind == kind]
+
+
+def read_media(programs: Programs, path: Path) -> Media:
+    found = json.loads(programs.ffprobe(path, ["-of", "json", "-show_format", "-show_streams"]))
+    streams = tuple(_stream(entry) for entry in found["streams"])
+    videos = [s for s in streams if s.kind == "video" and "attached_pic" not in s.dispositions]
+    if not videos:
+        raise FarmError(f"{path} has no video stream")
+    container = found["format"]
+    return Media(container["format_name"], _start_us(container) or 0, videos[0], streams)
+
+
+def read_packets(programs: Programs, path: Path) -> list[Packet]:
+    """The video's packets in decoding order."""
+    entries = ["-select_streams", VIDEO, "-show_entries", "packet=pts,dts,flags", "-of", "compact"]
+    return [
+        Packet(_timestamp(pts), _timestamp(dts), key == "K", hidden == "D")
+        for pts, dts, key, hidden in _PACKET.findall(programs.ffprobe(path, entries))
+    ]
+
+
+def read_header(programs: Programs, path: Path) -> str:
+    """A hash of the video's codec header, which all chunks of one output must share."""
+    entries = ["-select_streams", VIDEO, "-show_entries", "stream=extradata", "-show_data"]
+    rows = re.findall(r"^[0-9a-f]{8}: (.{40})", programs.ffprobe(path, entries), re.MULTILINE)
+    header = _HEVC_SEI.sub(b"", bytes.fromhex("".join(rows)))
+    return hashlib.sha256(header).hexdigest()[:16]
+
+
+def _stream(entry: dict[str, Any]) -> Stream:
+    numerator, denominator = map(int, entry["time_base"].split("/"))
+    return Stream(
+        entry.get("codec_type", ""),
+        entry.get("codec_name", ""),
+        Fraction(numerator, denominator or 1),
+        _start_us(entry),
+        tuple(name for name, is_set in entry["disposition"].items() if is_set),
+    )
+
+
+def _start_us(entry: dict[str, Any]) -> int | None:
+    return int(Fraction(entry["start_time"]) / MICROSECOND) if "start_time" in entry else None
+
+
+def _timestamp(text: str) -> int | None:
+    return None if text == "N/A" else int(text)

@@ -1,0 +1,124 @@
+"""The user's output options, and which of the ffmpeg runs each belongs to."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from .errors import CannotSplitError, FarmError
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SWITCHES = _names("an sn dn vn y n shortest bitexact autoscale noautoscale hide_banner nostdin")
+_REFUSED = {
+    **dict.fromkeys(_names("vf filter_complex lavfi"), "give the filters with --vf"),
+    **dict.fromkeys(_names("y n"), "an output is replaced only with --overwrite"),
+    **dict.fromkeys(_names("pass passlogfile"), "use one pass (NVENC has -multipass)"),
+    **dict.fromkeys(
+        _names("i map vn attach"),
+        "the output has the input's first video stream, and its audio, subtitles and attachments",
+    ),
+    **dict.fromkeys(_names("hwaccel hwaccel_output_format hwaccel_device"), "see --decoder and --streams"),
+    **dict.fromkeys(
+        _names("v loglevel progress stats nostats stats_enc_post copyts start_at_zero"),
+        "upres-farm sets the logging and the origin of time itself",
+    ),
+}
+# These count frames or time from the start of a run.
+_WHOLE_ONLY = _names(
+    "ss t to fs frames vframes shortest r fpsmax fps_mode vsync force_key_frames rc_override output_ts_offset"
+)
+_AUDIO_ENCODING = _names("acodec ab aq ar ac af ch_layout channel_layout sample_fmt")
+_CONTAINER = _names(
+    "an sn dn scodec atag metadata disposition map_metadata map_chapters timecode timestamp "
+    "avoid_negative_ts muxdelay muxpreload max_delay max_interleave_delta max_muxing_queue_size"
+)
+_EVERY_RUN = _names("f strict bitexact fflags tag vtag video_track_timescale")
+
+
+@dataclass(frozen=True)
+class Option:
+    words: tuple[str, ...]  # the flag, then its value unless it is a switch
+
+    @property
+    def name(self) -> str:
+        return self.words[0].partition(":")[0].lstrip("-/")
+
+    @property
+    def stream_type(self) -> str:
+        """The letter after the first colon, or "" if there is none."""
+        return self.words[0].partition(":")[2][:1]
+
+    def is_for_video(self) -> bool:
+        return self.stream_type not in {"a", "s", "t", "d"}
+
+    def needs_whole_run(self) -> bool:
+        return self.name in _WHOLE_ONLY and self.words[1:] != ("passthrough",)
+
+
+@dataclass(frozen=True)
+class Options:
+    items: tuple[Option, ...] = ()
+
+    @classmethod
+    def parse(cls, words: Sequence[str]) -> "Options":
+        items = []
+        remaining = iter(words)
+        for word in remaining:
+            if not word.startswith("-"):
+                raise FarmError(f"'{word}' after -- is not an option; OUTPUT stands before the --")
+            # A bare -c would name the codec of the audio too.
+            flag = Option(("-c:v" if word in {"-c", "-codec"} else word,))
+            name = "vf" if flag.name == "filter" and flag.is_for_video() else flag.name
+            if name in _REFUSED:
+                raise FarmError(f"the option {word} cannot be used here: {_REFUSED[name]}")
+            if name in _SWITCHES:
+                items.append(flag)
+            elif (value := next(remaining, None)) is None:
+                raise FarmError(f"the option {word} lacks its value")
+            else:
+                items.append(Option((*flag.words, value)))
+        return cls(tuple(items))
+
+    def has(self, *names: str) -> bool:
+        return any(item.name in names for item in self.items)
+
+    def value(self, name: str) -> str | None:
+        return next((item.words[-1] for item in reversed(self.items) if item.name == name), None)
+
+    def encodes_audio(self) -> bool:
+        """Whether some option asks for more than a copy of the audio, and names no stream."""
+        return any(
+            item.name in _AUDIO_ENCODING or item.words[0] in {"-b:a", "-q:a", "-filter:a"}
+            for item in self.items
+        )
+
+    def check(self) -> None:
+        for item in self.items:
+            if item.needs_whole_run():
+                raise CannotSplitError(f"the option {item.words[0]} counts from the start of a run")
+
+    def words(self) -> list[str]:
+        return _flatten(self.items)
+
+    def without_timing(self) -> "Options":
+        return Options(tuple(item for item in self.items if not item.needs_whole_run()))
+
+    def divide(self, muxer_options: Collection[str]) -> tuple[list[str], list[str]]:
+        """The words for each chunk's run, and those for the run that joins the chunks."""
+        container = _CONTAINER | _AUDIO_ENCODING | set(muxer_options)
+        chunk, join = [], []
+        for item in self.items:
+            if item.name in _EVERY_RUN:
+                chunk.append(item)
+                join.append(item)
+            elif item.name in container or not item.is_for_video():
+                join.append(item)
+            else:
+                chunk.append(item)
+        return _flatten(chunk), _flatten(join)
+
+
+def _flatten(items: Iterable[Option]) -> list[str]:
+    return [word for item in items for word in item.words]

@@ -1,0 +1,128 @@
+"""Finding and running ffmpeg and ffprobe."""
+
+import ctypes
+import functools
+import hashlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from .errors import FarmError
+
+POLL_SECONDS = 0.25
+ERROR_LINES = 4
+PR_SET_PDEATHSIG = 1
+
+_prctl = getattr(ctypes.CDLL(None), "prctl", None)
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    log: str
+
+    def messages(self, *levels: str) -> list[str]:
+        """The distinct log lines of these levels, without their level tags and addresses."""
+        tag = re.compile(rf"\[(?:{'|'.join(levels)})\] ")
+        lines = [tag.sub("", line) for line in self.log.splitlines() if tag.search(line)]
+        return list(dict.fromkeys(re.sub(r" @ 0x[0-9a-f]+", "", line) for line in lines))
+
+
+@dataclass(frozen=True)
+class Programs:
+    """One machine's ffmpeg, and how to start it."""
+
+    ffmpeg_path: Path
+    directory: Path  # where relative paths in filter options start
+    gpu: str | None  # a value for CUDA_VISIBLE_DEVICES; None keeps the worker's own
+    # Called while a program runs, with the number of lines that it has printed since the last
+    # call. An exception stops the program.
+    watch: Callable[[int], None]
+
+    def ffmpeg(self, arguments: Sequence[str]) -> Output:
+        quiet = ["-nostdin", "-nostats", "-loglevel", "repeat+level+info"]
+        return self._run(self.ffmpeg_path, [*quiet, *arguments])
+
+    def ffprobe(self, path: Path, arguments: Sequence[str]) -> str:
+        name = self.ffmpeg_path.name.replace("ffmpeg", "ffprobe")  # keeps a suffix
+        program = find(str(self.ffmpeg_path.with_name(name)))
+        return self._run(program, ["-loglevel", "level+error", *arguments, url(path)]).text
+
+    def build(self) -> str:
+        """A hash of the ffmpeg binary, which holds the filters and their models."""
+        return _hash_file(self.ffmpeg_path, self.ffmpeg_path.stat().st_ctime_ns)
+
+    def _run(self, program: Path, arguments: Sequence[str]) -> Output:
+        environment = dict(os.environ, AV_LOG_FORCE_NOCOLOR="1")
+        if self.gpu is not None:
+            environment["CUDA_VISIBLE_DEVICES"] = self.gpu
+        with tempfile.TemporaryFile() as text, tempfile.TemporaryFile() as log:
+            with subprocess.Popen(
+                [program, "-hide_banner", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=text,
+                stderr=log,
+                cwd=self.directory,
+                env=environment,
+                start_new_session=True,  # on Ctrl-C, ffmpeg would finish a short file properly
+                preexec_fn=_die_with_parent,  # safe among threads: one system call, and no lock
+            ) as process:
+                try:
+                    self._wait(process, text)
+                finally:
+                    process.kill()
+            output = Output(_read(text), _read(log))
+        if process.returncode < 0:
+            raise FarmError(f"{program.name} ended: {signal.strsignal(-process.returncode)}")
+        if process.returncode > 0:
+            causes = output.messages("error", "fatal") or output.log.splitlines()[-ERROR_LINES:]
+            raise FarmError("\n  ".join([f"{program.name} failed:", *causes[:ERROR_LINES]]))
+        return output
+
+    def _wait(self, process: subprocess.Popen[bytes], text: IO[bytes]) -> None:
+        offset = 0
+        while process.returncode is None:
+            try:
+                process.wait(POLL_SECONDS)
+            except subprocess.TimeoutExpired:
+                fresh = os.pread(text.fileno(), 1 << 22, offset)
+                offset += len(fresh)
+                self.watch(fresh.count(b"\n"))
+
+
+def find(program: str) -> Path:
+    path = shutil.which(program)
+    if path is None:
+        raise FarmError(
+            f"no program {program} on {os.uname().nodename}; "
+            "name upres's ffmpeg with --ffmpeg, and keep its ffprobe beside it"
+        )
+    return Path(path).absolute()
+
+
+def url(path: Path) -> str:
+    """A path in the form that FFmpeg takes for neither an option nor a protocol."""
+    return f"file:{path}"
+
+
+def _die_with_parent() -> None:
+    """A killed worker must not leave an ffmpeg behind that holds the GPU."""
+    if _prctl:
+        _prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))
+
+
+def _read(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace")
+
+
+@functools.cache
+def _hash_file(path: Path, _changed_ns: int) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]

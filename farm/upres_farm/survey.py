@@ -1,0 +1,84 @@
+"""Learning what a job needs: an index of the input, and a rehearsal of one frame."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from .chain import Overlap
+from .commands import FRAME_LINES, Commands
+from .errors import CannotSplitError, FarmError
+from .files import unique_name
+from .media import read_media, read_packets
+from .programs import Output, Programs
+from .request import MUXERS, Request
+from .timeline import Timeline
+from .workspace import Scratch
+
+
+@dataclass(frozen=True)
+class Survey:
+    commands: Commands
+    build: str
+    frames: int  # of the input
+    timeline: Timeline | None  # None if the file must run whole
+    why_whole: str | None
+    overlap: Overlap
+    warnings: list[str]  # the filters' own
+
+    def without_timeline(self) -> "Survey":
+        """Small enough to send with every task."""
+        return replace(self, timeline=None)
+
+
+def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(read_packets, programs, request.input)
+        hashing = pool.submit(programs.build)
+        media = read_media(programs, request.input)
+        commands = Commands(request, media, _muxer_options(programs, request))
+        rehearsal = _rehearse(programs, scratch, commands)
+        packets, build = reading.result(), hashing.result()
+
+    timeline, why_whole, overlap = None, None, Overlap()
+    try:
+        timeline = Timeline.index(media, packets, commands.origin_us)
+        period = Fraction(rehearsal.text.split()[1])  # the encoder's time base
+        if not request.options.has("enc_time_base") and not timeline.fits(period):
+            commands = replace(commands, keep_time_base=True)
+        request.chain.check()
+        request.options.check()
+        _check_container(request)
+        overlap = request.chain.overlap(rehearsal.log)
+    except CannotSplitError as reason:
+        timeline, why_whole = None, str(reason)
+    frames = len(timeline.pts if timeline else packets)
+    warnings = [line for line in rehearsal.messages("warning") if line.startswith("[Parsed_")]
+    return Survey(commands, build, frames, timeline, why_whole, overlap, warnings)
+
+
+def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Output:
+    """Run the real command for one frame: a bad filter, codec or container fails now, not last."""
+    request = commands.request
+    folder = scratch.path / unique_name()
+    folder.mkdir()
+    untimed = replace(commands, request=replace(request, options=request.options.without_timing()))
+    *words, target = untimed.whole(folder / f"rehearsal{request.output.suffix}")
+    output = programs.ffmpeg([*words, "-frames:v", "1", *FRAME_LINES, target])
+    if not output.text:
+        raise FarmError("\n  ".join(["no frame came out", *output.messages("error")[:2]]))
+    if len(list(folder.iterdir())) > 1:
+        raise FarmError(f"the format {request.muxer} writes several files; use .mkv, .mp4 or .ts")
+    return output
+
+
+def _muxer_options(programs: Programs, request: Request) -> frozenset[str]:
+    if not request.readable:
+        return frozenset()
+    text = programs.ffmpeg(["-h", f"muxer={request.muxer}"]).text
+    return frozenset(re.findall(r"^  -(\S+)", text, re.MULTILINE))
+
+
+def _check_container(request: Request) -> None:
+    if not request.readable and not request.discards:
+        raise CannotSplitError(f"chunks are joined only in {' '.join(MUXERS)}, not {request.muxer}")

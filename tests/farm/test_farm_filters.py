@@ -1,0 +1,86 @@
+"""Every filter that the farm splits is shown here to be exact. `tests/run --gpu tests/farm` runs the CUDA ones."""
+
+import pytest
+from farm_support import assert_split_exactly, farm, frames, make_clip, single_run
+from support.ffmpeg import NVDEC
+from upres_farm.chain import SPLITTABLE, Chain, Overlap
+from upres_farm.errors import CannotSplitError
+
+CPU_CHAINS = [
+    "null,crop=60:44:2:2,pad=iw+4:ih+4:2:2,scale=w=-2:h=40,format=yuv422p10,hflip,vflip,transpose,unsharp,"
+    "setsar=2,setdar=16/9,setparams=range=tv",
+    "setfield=tff,bwdif,yadif=mode=1",
+    "lutsr=2:preset=fast,srcnn=1.25:preset=fast",
+    "uwtdenoise=preset=fast:radius=2:lookahead=1,mfsr=2:preset=fast:radius=1",
+]
+CUDA_CHAINS = [
+    "bwdif_cuda=send_field,uwtdenoise_cuda,lutsr_cuda=2,scale_cuda=96:64,hwdownload,format=nv12",
+    "yadif_cuda,mfsr_cuda=2,hwdownload,format=nv12,hwupload,srcnn_cuda=2,hwdownload,format=nv12,"
+    "hwupload_cuda,uwtdenoise_cuda",
+]
+
+
+@pytest.mark.parametrize("vf", CPU_CHAINS, ids=["spatial", "deinterlacers", "upscalers", "temporal"])
+def test_chain_is_exact(vf):
+    assert_split_exactly(make_clip("in.mp4"), vf)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("vf", CUDA_CHAINS, ids=["downloaded", "to-software-encoder"])
+def test_cuda_chain_is_exact(vf):
+    assert_split_exactly(make_clip("in.mp4", size="192x128"), vf, decoder=NVDEC)
+
+
+def test_every_splittable_filter_is_tried():
+    assert {item.name for vf in CPU_CHAINS + CUDA_CHAINS for item in Chain(vf).filters} == SPLITTABLE
+
+
+def test_overlaps_add_along_a_chain():
+    log = (
+        "[Parsed_mfsr_1 @ 0x1] [info] chunk overlap: 3 frames before, 0 after\n"
+        "[Parsed_mfsr_2 @ 0x2] [info] chunk overlap: 2 frames before, 2 after\n"
+    )
+    assert Chain("bwdif,mfsr,mfsr").overlap(log) == Overlap(6, 3)
+    with pytest.raises(CannotSplitError, match="did not log"):
+        Chain("mfsr,mfsr,uwtdenoise").overlap(log)
+
+
+@pytest.mark.parametrize(
+    ("vf", "reason"),
+    [
+        ("lutsr,hqdn3d", "hqdn3d is not known"),
+        ("uwtdenoise=5:enable='between(t,1,2)'", "enable="),
+        ("sendcmd=f=commands,lutsr@up", "commands"),
+        ("split[a][b];[a][b]hstack", "branches"),
+        ("crop=32:32:x='mod(n,8)'", "frame to frame"),
+        ("crop=32:32:if(isnan(x)\\,0\\,x+1):0", "frame to frame"),
+        ("scale=w=64+2*t:h=64:eval=frame", "frame to frame"),
+        ("scale=/w=width.txt", "from a file"),
+        ("bwdif=deint=interlaced", "distant frames"),
+        ("yadif=0:-1:1", "distant frames"),
+    ],
+)
+def test_chain_is_refused(vf, reason):
+    with pytest.raises(CannotSplitError, match=reason):
+        Chain(vf).check()
+
+
+def test_quoted_text_is_not_syntax():
+    chain = Chain(r"lutsr_cuda@a=model='t;[1],lutsr_cuda\:n.gz', mfsr_cuda,srcnn=model=srcnn_cuda,scale_cuda")
+    chain.check()
+    assert chain.model_files() == ["t;[1],lutsr_cuda:n.gz", "srcnn_cuda"]
+    twins = r"lutsr@a=model='t;[1],lutsr_cuda\:n.gz', mfsr,srcnn=model=srcnn_cuda,scale_cuda"
+    assert chain.with_twins().text == twins
+
+
+def test_unknown_filter_runs_whole():
+    clip = make_clip("in.mp4")
+    assert "tmix" in farm(clip, "out.mkv", "tmix")["why_whole"]
+    single_run(clip, "single.mkv", "tmix")
+    assert frames("out.mkv") == frames("single.mkv")
+
+
+def test_twins_run_where_there_is_no_gpu(capsys):
+    report = farm(make_clip("in.mp4", frames=4), "out.mkv", "lutsr_cuda=2:preset=fast")
+    assert "the CPU twins run: lutsr=2:preset=fast" in capsys.readouterr().err
+    assert report["frames"] == 4

@@ -1,0 +1,134 @@
+"""Awkward inputs and every container: the chunks equal a single run, or the file runs whole and says why."""
+
+from pathlib import Path
+
+import pytest
+from farm_support import (
+    H264,
+    OPEN_GOP,
+    assert_split_exactly,
+    describe,
+    farm,
+    frames,
+    make_clip,
+    single_run,
+)
+from support.ffmpeg import ffmpeg
+
+TEMPORAL = "bwdif=send_frame"  # wrong overlap frames would change its pixels
+LOSSLESS_H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-qp", "0"]
+SOUND = ["-f", "lavfi", "-i", "sine=d=1.5"]
+UNEVEN = "settb=1/1000,setpts=N*40+mod(N*N\\,7)*5+gte(N\\,20)*333"
+
+
+def test_open_gop_transport_stream_that_starts_late():
+    late = ["-c:a", "aac", "-output_ts_offset", "1234.567"]
+    clip = make_clip("in.ts", *OPEN_GOP, *late, rate="30000/1001", inputs=SOUND)
+    assert_split_exactly(clip, TEMPORAL)
+
+
+def test_recording_that_starts_inside_a_gop():
+    clip = make_clip("in.ts", *OPEN_GOP, frames=50)
+    packets = clip.read_bytes()
+    clip.write_bytes(packets[188 * 15 :])
+    report = assert_split_exactly(clip, TEMPORAL)
+    assert report["frames"] < 50
+
+
+def test_edit_list_that_hides_the_first_frames():
+    ffmpeg("-ss", "0.15", "-i", make_clip("whole.mp4", frames=40), "-c", "copy", "in.mp4")
+    assert assert_split_exactly("in.mp4", TEMPORAL)["frames"] == 36
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".mp4"])
+def test_variable_frame_rate(suffix):
+    clip = make_clip("in.mp4", *OPEN_GOP, "-enc_time_base", "filter", vf=UNEVEN)
+    exact = ["-enc_time_base:v", "filter"]
+    assert_split_exactly(clip, TEMPORAL, suffix=suffix, encoder=LOSSLESS_H264, single=exact)
+
+
+@pytest.mark.parametrize("suffix", [".mov", ".ts", ".nut"])
+def test_container(suffix):
+    clip = make_clip("in.mkv", *H264, "-c:a", "aac", rate="24000/1001", inputs=SOUND)
+    assert_split_exactly(clip, TEMPORAL, suffix=suffix, encoder=LOSSLESS_H264)
+
+
+@pytest.mark.parametrize(
+    ("output", "encoder"),
+    [("out.mkv", OPEN_GOP), ("out.mp4", ["-c:v", "libx265", "-preset", "ultrafast", "-tag:v", "hvc1"])],
+)
+def test_lossy_encoder_with_b_frames_keeps_the_timestamps(output, encoder):
+    clip = make_clip("in.mkv", *H264, "-enc_time_base", "filter", vf=UNEVEN)
+    assert farm(clip, output, "null", encoder=encoder)["why_whole"] is None
+    single = f"single{Path(output).suffix}"
+    single_run(clip, single, "null", *encoder, "-enc_time_base:v", "filter")
+    ours, theirs = ([line[2] for line in frames(name) if line[0] == "0"] for name in (output, single))
+    assert ours == theirs
+    assert len(ours) == 36
+
+
+def test_other_streams_chapters_and_tags_are_carried():
+    Path("words.srt").write_text("1\n00:00:00,500 --> 00:00:01,000\nHello\n")
+    Path("tags").write_text(";FFMETADATA1\ntitle=Film\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=7\ntitle=One\n")
+    clip = make_clip(
+        "in.mkv",
+        *("-map", "0", "-map", "1", "-map", "1", "-map", "2", "-map_metadata", "3", *H264, "-c:a", "aac"),
+        *("-metadata:s:v", "language=fra", "-metadata:s:a:1", "language=deu", "-disposition:v", "default"),
+        *("-attach", "tags", "-metadata:s:t", "mimetype=text/plain"),
+        vf="setsar=4/3,setparams=range=pc:colorspace=bt2020nc:color_trc=smpte2084",
+        inputs=[*SOUND, "-i", "words.srt", "-i", "tags"],
+    )
+
+    def summary(path):
+        found = describe(path)
+        keys = ("codec_type", "disposition", "sample_aspect_ratio", "color_range", "color_transfer")
+        streams = [[*map(each.get, keys), each["tags"].get("language")] for each in found["streams"]]
+        return streams, found["format"]["tags"]["title"], [each["tags"] for each in found["chapters"]]
+
+    assert farm(clip, "out.mkv", "hflip")["why_whole"] is None
+    assert summary("out.mkv") == summary(clip)
+
+    encoder = [
+        *H264,
+        "-profile:v",
+        "main",
+        "-c:a",
+        "ac3",
+        "-movflags",
+        "+faststart",
+        "-metadata",
+        "title=New",
+    ]
+    assert farm(clip, "out.mp4", "hflip", encoder=encoder)["why_whole"] is None
+    found, contents = describe("out.mp4"), Path("out.mp4").read_bytes()
+    assert [each["codec_name"] for each in found["streams"][:4]] == ["h264", "ac3", "ac3", "mov_text"]
+    assert (found["streams"][0]["profile"], found["format"]["tags"]["title"]) == ("Main", "New")
+    assert [each["tags"]["title"] for each in found["chapters"]] == ["One"]
+    assert contents.index(b"moov") < contents.index(b"mdat")
+
+
+@pytest.mark.parametrize(
+    ("second_size", "second_start", "reason"), [("96x64", "0.96", "size"), ("64x48", "0", "timestamps jump")]
+)
+def test_spliced_recording_runs_whole(second_size, second_start, reason, capsys):
+    """The splice falls exactly on a cut."""
+    plain = [*H264, "-bf", "0"]
+    first = make_clip("a.ts", *plain, frames=24)
+    second = make_clip("b.ts", *plain, "-output_ts_offset", second_start, frames=24, size=second_size)
+    Path("in.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    assert reason in farm("in.ts", "out.mkv", "scale=32:32", chunk_frames=24)["why_whole"]
+    assert "running it whole, because" in capsys.readouterr().err
+    single_run("in.ts", "single.mkv", "scale=32:32")
+    assert frames("out.mkv") == frames("single.mkv")
+
+
+def test_stream_without_timestamps_runs_whole():
+    report = farm(make_clip("in.h264"), "out.mkv", "null")
+    assert "no timestamp" in report["why_whole"]
+    assert report["frames"] == 36
+
+
+def test_option_that_counts_frames_runs_whole():
+    report = farm(make_clip("in.mp4"), "out.mkv", "null", encoder=["-c:v", "ffv1", "-r", "50"])
+    assert "-r" in report["why_whole"]
+    assert describe("out.mkv")["streams"][0]["r_frame_rate"] == "50/1"
