@@ -16,8 +16,8 @@ from .report import FileReport
 from .request import MUXERS, Request
 
 VIDEO_EXTENSIONS = frozenset(MUXERS) | {
-    *(".3gp", ".asf", ".avi", ".dv", ".flv", ".ivf", ".m2v", ".m4v"),
-    *(".mpeg", ".mpg", ".mxf", ".ogv", ".vob", ".wmv", ".y4m"),
+    *(".3gp", ".asf", ".avi", ".dv", ".ivf", ".m2v", ".m4v"),
+    *(".mpeg", ".mpg", ".ogv", ".vob", ".wmv", ".y4m"),
 }
 FILES_AT_ONCE = 128  # each has a thread here that waits for its tasks, and an open lock
 

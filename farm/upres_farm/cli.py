@@ -85,7 +85,7 @@ def _requests(arguments: argparse.Namespace, chain: Chain, options: Options) -> 
     ffmpeg = str(Path(arguments.ffmpeg).absolute()) if "/" in arguments.ffmpeg else arguments.ffmpeg
     nvdec = {"auto": chain.takes_cuda_frames(), "nvdec": True, "software": False}[arguments.decoder]
     shared = (chain, options, ffmpeg, Path.cwd(), nvdec, arguments.chunk_frames, arguments.overwrite)
-    requests = [Request(*pair, *shared) for pair in pairs]
+    requests = [Request(path, output, *shared) for path, output in pairs]
     if source.is_file() and is_in_the_way(requests[0]):
         raise FarmError(f"the output {requests[0].output} exists; add --overwrite to replace it")
     return requests

@@ -10,9 +10,6 @@ from .programs import url
 from .request import Request
 from .timeline import BROADCAST_DEMUXERS, Chunk
 
-# One line on standard output for each encoded frame: the progress, and the timestamps to check.
-FRAME_LINES = ("-stats_enc_post:v", "pipe:1", "-stats_enc_post_fmt:v", "{pts} {tb}")
-
 _TEXT_SUBTITLES = frozenset({"subrip", "ass", "ssa", "webvtt", "mov_text", "text"})
 _TEXT_CODEC = {"mp4": "mov_text", "mov": "mov_text", "webm": "webvtt"}  # the only one each takes
 

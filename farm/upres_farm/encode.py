@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import accumulate
 from pathlib import Path
 
-from .commands import FRAME_LINES, Commands, playlist
+from .commands import Commands, playlist
 from .errors import CannotSplitError, FarmError
 from .files import flush
 from .manifest import StoredChunk
@@ -14,6 +14,10 @@ from .media import MICROSECOND, read_header, read_media, read_packets, rescale
 from .programs import Output, Programs
 from .timeline import Chunk
 
+# One line on standard output for each encoded frame: the progress, and the timestamps to check.
+_FRAME_LINES = ("-stats_enc_post:v", "pipe:1", "-stats_enc_post_fmt:v", "{pts} {tb}")
+# The same for each frame that reaches the file: -shortest and -fs drop some after encoding.
+_STORED_LINES = ("-stats_mux_pre:v", "pipe:1", "-stats_mux_pre_fmt:v", "{pts}")
 # ffmpeg logs this when the frames' size, format or colour tags change. Every chunk decodes at
 # least one frame beyond its end, so a change is seen even if it falls on a cut.
 _GRAPH_REBUILT = "Reconfiguring filter graph"
@@ -23,7 +27,7 @@ def encode_chunk(programs: Programs, commands: Commands, chunk: Chunk, target: P
     rate = commands.request.chain.frames_per_input()
     for seek_us in chunk.seeks_us:
         target.unlink(missing_ok=True)
-        output = _encode(programs, commands.chunk(chunk, seek_us, target))
+        output = _encode(programs, commands.chunk(chunk, seek_us, target), _FRAME_LINES)
         if _GRAPH_REBUILT in output.log:
             raise CannotSplitError("the input's size, format or colour tags change on the way")
         pts, time_base = _encoded_frames(output)
@@ -48,7 +52,7 @@ def encode_chunk(programs: Programs, commands: Commands, chunk: Chunk, target: P
 
 def encode_whole(programs: Programs, commands: Commands, target: Path) -> int:
     """Returns the number of frames written."""
-    frames = len(_encoded_frames(_encode(programs, commands.whole(target)))[0])
+    frames = _encode(programs, commands.whole(target), _STORED_LINES).text.count("\n")
     if not frames:
         raise FarmError("no frame came out; check the filters and options such as -ss")
     if commands.request.readable:
@@ -82,12 +86,12 @@ def join_chunks(
             raise CannotSplitError(f"joining moved frame {first} by {float(error):.6f} s")
 
 
-def _encode(programs: Programs, words: Sequence[str]) -> Output:
-    return programs.ffmpeg([*words[:-1], *FRAME_LINES, words[-1]])
+def _encode(programs: Programs, words: Sequence[str], statistics: Sequence[str]) -> Output:
+    return programs.ffmpeg([*words[:-1], *statistics, words[-1]])
 
 
 def _encoded_frames(output: Output) -> tuple[list[int], Fraction]:
-    """The timestamps of FRAME_LINES in the order of showing, and their time base."""
+    """The timestamps of _FRAME_LINES in the order of showing, and their time base."""
     words = output.text.split()
     return sorted(map(int, words[::2])), Fraction(words[1] if words else 1)
 
@@ -95,7 +99,7 @@ def _encoded_frames(output: Output) -> tuple[list[int], Fraction]:
 def _read_back(programs: Programs, path: Path, frames: int) -> list[int]:
     """Check that a file holds all its frames, put it on the disk, and return their timestamps."""
     packets = read_packets(programs, path)
-    if len(packets) != frames:
+    if len(packets) < frames:
         raise FarmError(f"{path} holds {len(packets)} of {frames} frames; is the disk full?")
     flush(path)
     return sorted(packet.pts for packet in packets if packet.pts is not None)

@@ -14,7 +14,7 @@ from .programs import Programs
 MICROSECOND = Fraction(1, 1_000_000)
 VIDEO = "V:0"  # the first video stream that is not cover art
 
-_PACKET = re.compile(r"pts=([^|]+)\|dts=([^|]+)\|flags=(.)(.)")
+_PACKET = re.compile(r"pts=([^|]+)\|dts=([^|]+)\|duration=([^|]+)\|flags=(.)(.)")
 # x265 ends its header with an SEI that describes the machine, and has no effect on decoding.
 _HEVC_SEI = re.compile(rb"[\x27\xa7]\x00\x01..\x4e\x01\x05.*|\x00\x00\x01\x4e\x01\x05.*", re.DOTALL)
 
@@ -30,6 +30,7 @@ def rescale(ticks: int, source: Fraction, target: Fraction) -> int:
 class Packet(NamedTuple):
     pts: int | None
     dts: int | None
+    duration: int | None
     key: bool
     hidden: bool  # cut off by an edit list: decoded, but not shown
 
@@ -41,6 +42,7 @@ class Stream:
     time_base: Fraction
     start_us: int | None
     dispositions: tuple[str, ...]
+    field_rate: Fraction  # of interlaced video; else 0
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,10 @@ def read_media(programs: Programs, path: Path) -> Media:
 
 def read_packets(programs: Programs, path: Path) -> list[Packet]:
     """The video's packets in decoding order."""
-    entries = ["-select_streams", VIDEO, "-show_entries", "packet=pts,dts,flags", "-of", "compact"]
+    entries = ["-select_streams", VIDEO, "-show_entries", "packet=pts,dts,duration,flags", "-of", "compact"]
     return [
-        Packet(_timestamp(pts), _timestamp(dts), key == "K", hidden == "D")
-        for pts, dts, key, hidden in _PACKET.findall(programs.ffprobe(path, entries))
+        Packet(_timestamp(pts), _timestamp(dts), _timestamp(duration), key == "K", hidden == "D")
+        for pts, dts, duration, key, hidden in _PACKET.findall(programs.ffprobe(path, entries))
     ]
 
 
@@ -82,14 +84,20 @@ def read_header(programs: Programs, path: Path) -> str:
 
 
 def _stream(entry: dict[str, Any]) -> Stream:
-    numerator, denominator = map(int, entry["time_base"].split("/"))
+    interlaced = entry.get("field_order") in {"tt", "bb", "tb", "bt"}
     return Stream(
         entry.get("codec_type", ""),
         entry.get("codec_name", ""),
-        Fraction(numerator, denominator or 1),
+        _ratio(entry["time_base"]),
         _start_us(entry),
         tuple(name for name, is_set in entry["disposition"].items() if is_set),
+        2 * _ratio(entry["avg_frame_rate"]) if interlaced else Fraction(0),
     )
+
+
+def _ratio(text: str) -> Fraction:
+    numerator, denominator = map(int, text.split("/"))
+    return Fraction(numerator, denominator or 1)
 
 
 def _start_us(entry: dict[str, Any]) -> int | None:

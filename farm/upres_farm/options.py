@@ -21,9 +21,10 @@ _REFUSED = {
     ),
     **dict.fromkeys(_names("hwaccel hwaccel_output_format hwaccel_device"), "see --decoder and --streams"),
     **dict.fromkeys(
-        _names("v loglevel progress stats nostats stats_enc_post copyts start_at_zero"),
-        "upres-farm sets the logging and the origin of time itself",
+        _names("v loglevel progress stats nostats stats_enc_pre stats_enc_post stats_mux_pre"),
+        "upres-farm reads ffmpeg's log and statistics itself; see --report",
     ),
+    **dict.fromkeys(_names("copyts start_at_zero"), "time starts at zero; -output_ts_offset moves it"),
 }
 # These count frames or time from the start of a run.
 _WHOLE_ONLY = _names(

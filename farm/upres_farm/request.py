@@ -16,6 +16,8 @@ MUXERS = {
     ".ts": "mpegts",
     ".mts": "mpegts",
     ".m2ts": "mpegts",
+    ".mxf": "mxf",
+    ".flv": "flv",
     ".nut": "nut",
 }
 

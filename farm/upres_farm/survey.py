@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from .chain import Overlap
-from .commands import FRAME_LINES, Commands
+from .commands import Commands
 from .errors import CannotSplitError, FarmError
 from .files import unique_name
 from .media import read_media, read_packets
@@ -14,6 +14,10 @@ from .programs import Output, Programs
 from .request import MUXERS, Request
 from .timeline import Timeline
 from .workspace import Scratch
+
+# Prints the encoder's time base, and the timestamp that the frame had when it was decoded.
+_FIRST_FRAME = ("-stats_enc_pre:v", "pipe:1", "-stats_enc_pre_fmt:v", "{tb} {ptsi}")
+_NO_TIMESTAMP = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,12 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
         packets, build = reading.result(), hashing.result()
 
     timeline, why_whole, overlap = None, None, Overlap()
+    period, first_pts = rehearsal.text.split()[:2]
+    # A filter that makes frames of its own gives them no such timestamp; it runs whole anyway.
+    first = 0 if int(first_pts) == _NO_TIMESTAMP else int(first_pts)
     try:
-        timeline = Timeline.index(media, packets, commands.origin_us)
-        period = Fraction(rehearsal.text.split()[1])  # the encoder's time base
-        if not request.options.has("enc_time_base") and not timeline.fits(period):
+        timeline = Timeline.index(media, packets, commands.origin_us, first)
+        if not request.options.has("enc_time_base") and not timeline.fits(Fraction(period)):
             commands = replace(commands, keep_time_base=True)
         request.chain.check()
         request.options.check()
@@ -64,7 +70,14 @@ def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Outpu
     folder.mkdir()
     untimed = replace(commands, request=replace(request, options=request.options.without_timing()))
     *words, target = untimed.whole(folder / f"rehearsal{request.output.suffix}")
-    output = programs.ffmpeg([*words, "-frames:v", "1", *FRAME_LINES, target])
+    try:
+        output = programs.ffmpeg([*words, "-frames:v", "1", *_FIRST_FRAME, target])
+    except FarmError as error:
+        if "lutsr" not in programs.ffmpeg(["-filters"]).text:
+            raise FarmError(
+                f"{programs.ffmpeg_path} is not upres's ffmpeg; name that with --ffmpeg"
+            ) from error
+        raise
     if not output.text:
         raise FarmError("\n  ".join(["no frame came out", *output.messages("error")[:2]]))
     if len(list(folder.iterdir())) > 1:

@@ -2,14 +2,14 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
 from .chain import Overlap
 from .errors import CannotSplitError
-from .media import MICROSECOND, Media, Packet, rescale
+from .media import MICROSECOND, Media, Packet, Stream, rescale
 
 # Demuxers whose clock may jump. ffmpeg starts their time at the first stream that it uses, and
 # closes any gap longer than JUMP_SECONDS.
@@ -49,16 +49,20 @@ class Timeline:
     seeks_us: Sequence[int]  # for each keyframe, on the file's own clock
 
     @classmethod
-    def index(cls, media: Media, packets: Sequence[Packet], origin_us: int) -> "Timeline":
+    def index(cls, media: Media, packets: Sequence[Packet], origin_us: int, first_pts: int) -> "Timeline":
+        """`first_pts` is that of the first frame decoded: a file may open with some that cannot be."""
         time_base = media.video.time_base
+        packets = list(_without_second_fields(media.video, packets))
         _check_clock(media, packets)
-        first_key = next((i for i, packet in enumerate(packets) if packet.key), None)
-        if first_key is None:
-            raise CannotSplitError("the input has no keyframe")
-        # A recording that starts inside a GOP opens with frames that cannot be decoded.
-        start = packets[first_key].pts or 0
-        timed = [(packet.pts or 0, packet) for packet in packets[first_key:]]
-        pts = sorted(time for time, packet in timed if time >= start and not packet.hidden)
+        shift = rescale(origin_us, MICROSECOND, time_base)
+        timed = [
+            (packet.pts, packet)
+            for packet in packets
+            if packet.pts is not None and packet.pts - shift >= first_pts and not packet.hidden
+        ]
+        pts = sorted(time for time, _ in timed)
+        if not pts:
+            raise CannotSplitError("the decoded frames do not have the timestamps of the input's packets")
         if any(earlier == later for earlier, later in pairwise(pts)):
             raise CannotSplitError("the input repeats a timestamp")
 
@@ -66,9 +70,8 @@ class Timeline:
         keys = sorted(
             (bisect_left(pts, time), time if by_pts or packet.dts is None else packet.dts)
             for time, packet in timed
-            if packet.key and not packet.hidden
+            if packet.key
         )
-        shift = rescale(origin_us, MICROSECOND, time_base)
         return cls(
             time_base,
             [time - shift for time in pts],
@@ -121,6 +124,22 @@ def chunk_count(frames: int, streams: int, *, on_gpu: bool) -> int:
     longest = LONGEST_GPU_CHUNK if on_gpu else LONGEST_CPU_CHUNK
     rounds = math.ceil(frames / (streams * longest))
     return max(1, min(rounds * streams, frames // SHORTEST_CHUNK))
+
+
+def _without_second_fields(video: Stream, packets: Sequence[Packet]) -> Iterator[Packet]:
+    """Interlaced H.264 may give each field a packet. The frame takes the first one's timestamp."""
+    field_ticks = (
+        1 / (video.field_rate * video.time_base) if video.codec == "h264" and video.field_rate else 0
+    )
+    longest_field = int(field_ticks * 5 / 4)
+    awaits_second = False
+    for packet in packets:
+        is_field = 0 < (packet.duration or 0) <= longest_field
+        if awaits_second and is_field and not packet.key:
+            awaits_second = False
+        else:
+            awaits_second = is_field
+            yield packet
 
 
 def _check_clock(media: Media, packets: Sequence[Packet]) -> None:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from farm_support import arguments, describe, farm, frames, make_clip, reports, workspace
+from farm_support import arguments, describe, farm, frames, make_clip, reports, workspace, wrap_ffmpeg
 from support.ffmpeg import execute
 from upres_farm.chain import Overlap
 from upres_farm.cli import main
@@ -65,6 +65,12 @@ def test_null_output_checks_every_chunk_and_stores_nothing(capsys):
     assert json.loads(Path("report.json").read_text())["frames"] == 36
     assert not list(Path().glob("*null*"))
     assert "100%  36/36 frames" in capsys.readouterr().err
+
+
+def test_another_ffmpeg_is_named_as_the_cause():
+    stock = wrap_ffmpeg('case "$*" in *-filters) exit 0;; *-vf*) exit 1; esac')
+    report = farm(make_clip("in.mp4", frames=1), "out.mkv", "lutsr", "--ffmpeg", stock, status=1)
+    assert "is not upres's ffmpeg" in report["error"]
 
 
 def test_format_of_several_files_is_refused():

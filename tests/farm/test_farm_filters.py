@@ -1,4 +1,4 @@
-"""Every filter that the farm splits is shown here to be exact. `tests/run --gpu tests/farm` runs the CUDA ones."""
+"""Every filter that the farm splits is exact. `tests/run --gpu tests/farm` runs the CUDA ones."""
 
 import pytest
 from farm_support import assert_split_exactly, farm, frames, make_clip, single_run

@@ -1,5 +1,6 @@
 """Awkward inputs and every container: the chunks equal a single run, or the file runs whole and says why."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,8 @@ from farm_support import (
     single_run,
 )
 from support.ffmpeg import ffmpeg
+from upres_farm.media import Media, Packet, Stream
+from upres_farm.timeline import Timeline
 
 TEMPORAL = "bwdif=send_frame"  # wrong overlap frames would change its pixels
 LOSSLESS_H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-qp", "0"]
@@ -35,6 +38,22 @@ def test_recording_that_starts_inside_a_gop():
     assert report["frames"] < 50
 
 
+def test_broadcast_mxf():
+    clip = make_clip("in.mxf", "-c:v", "mpeg2video", "-g", "9", "-bf", "2")
+    assert_split_exactly(
+        clip, TEMPORAL, suffix=".mxf", encoder=["-c:v", "mpeg2video", "-g", "1", "-q:v", "2"]
+    )
+
+
+def test_index_pairs_fields_and_keeps_leading_frames():
+    """As AVCHD cameras write: a packet for each field, and a frame that shows before the first keyframe."""
+    video = Stream("video", "h264", Fraction(1, 50), 0, (), field_rate=Fraction(50))
+    times = [(102, 1), (103, 1), (100, 1), (None, 1), (106, 2), (104, 1), (105, 1)]
+    packets = [Packet(pts, 90 + n, duration, n == 0, False) for n, (pts, duration) in enumerate(times)]
+    timeline = Timeline.index(Media("mpegts", 2_000_000, video, (video,)), packets, 2_000_000, first_pts=0)
+    assert (timeline.pts, timeline.keyframes) == ([0, 2, 4, 6], [1])
+
+
 def test_edit_list_that_hides_the_first_frames():
     ffmpeg("-ss", "0.15", "-i", make_clip("whole.mp4", frames=40), "-c", "copy", "in.mp4")
     assert assert_split_exactly("in.mp4", TEMPORAL)["frames"] == 36
@@ -47,7 +66,7 @@ def test_variable_frame_rate(suffix):
     assert_split_exactly(clip, TEMPORAL, suffix=suffix, encoder=LOSSLESS_H264, single=exact)
 
 
-@pytest.mark.parametrize("suffix", [".mov", ".ts", ".nut"])
+@pytest.mark.parametrize("suffix", [".mov", ".ts", ".flv", ".nut"])
 def test_container(suffix):
     clip = make_clip("in.mkv", *H264, "-c:a", "aac", rate="24000/1001", inputs=SOUND)
     assert_split_exactly(clip, TEMPORAL, suffix=suffix, encoder=LOSSLESS_H264)
@@ -75,13 +94,13 @@ def test_other_streams_chapters_and_tags_are_carried():
         *("-map", "0", "-map", "1", "-map", "1", "-map", "2", "-map_metadata", "3", *H264, "-c:a", "aac"),
         *("-metadata:s:v", "language=fra", "-metadata:s:a:1", "language=deu", "-disposition:v", "default"),
         *("-attach", "tags", "-metadata:s:t", "mimetype=text/plain"),
-        vf="setsar=4/3,setparams=range=pc:colorspace=bt2020nc:color_trc=smpte2084",
+        vf="setsar=4/3,setparams=colorspace=bt2020nc:color_trc=smpte2084",
         inputs=[*SOUND, "-i", "words.srt", "-i", "tags"],
     )
 
     def summary(path):
         found = describe(path)
-        keys = ("codec_type", "disposition", "sample_aspect_ratio", "color_range", "color_transfer")
+        keys = ("codec_type", "disposition", "sample_aspect_ratio", "color_space", "color_transfer")
         streams = [[*map(each.get, keys), each["tags"].get("language")] for each in found["streams"]]
         return streams, found["format"]["tags"]["title"], [each["tags"] for each in found["chapters"]]
 
@@ -129,6 +148,7 @@ def test_stream_without_timestamps_runs_whole():
 
 
 def test_option_that_counts_frames_runs_whole():
-    report = farm(make_clip("in.mp4"), "out.mkv", "null", encoder=["-c:v", "ffv1", "-r", "50"])
+    encoder = ["-c:v", "ffv1", "-r", "50", "-fs", "100k"]
+    report = farm(make_clip("in.mp4"), "out.mkv", "null", encoder=encoder)
     assert "-r" in report["why_whole"]
     assert describe("out.mkv")["streams"][0]["r_frame_rate"] == "50/1"

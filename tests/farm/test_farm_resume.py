@@ -5,13 +5,13 @@ import os
 from pathlib import Path
 
 import pytest
-from farm_support import farm, frames, make_clip, single_run, workspace, wrap_ffmpeg
+from farm_support import H264, farm, frames, make_clip, single_run, workspace, wrap_ffmpeg
 from upres_farm.errors import FarmError
 from upres_farm.manifest import Identity, Manifest
 
 STORED = Path(__file__).with_name("manifest-v1.json")
 MANIFEST = workspace("out.mkv") / "manifest.json"
-FAIL_TO_JOIN = 'case "$*" in *concat*) [ -e broken ] && exit 1; esac'
+FAIL_TO_JOIN = 'case "$*" in *concat*) [ -e "${0%/*}/broken" ] && exit 1; esac'
 
 
 @pytest.fixture
@@ -23,10 +23,10 @@ def run():
     def again(vf="hflip", status=0):
         return farm("in.mp4", "out.mkv", vf, "--ffmpeg", wrapper, status=status)
 
-    Path("broken").touch()
+    Path("bin/broken").touch()
     again(status=1)
     assert not Path("out.mkv").exists()
-    Path("broken").unlink()
+    Path("bin/broken").unlink()
     return again
 
 
@@ -98,8 +98,8 @@ def test_crashed_ffmpeg_is_run_again():
 
 def test_seek_that_lands_late_is_caught():
     """Only the overlap is lost, so every frame that the chunk keeps is still decoded."""
-    late = 'for word; do shift; [ "$word" = 400000us ] && word=800000us; set -- "$@" "$word"; done'
-    clip = make_clip("in.mp4", frames=40)
+    late = 'for word; do shift; [ "$word" = 760000us ] && word=800000us; set -- "$@" "$word"; done'
+    clip = make_clip("in.mp4", *H264, "-g", "1", frames=40)
     report = farm(
         clip, "out.mkv", "bwdif=0", "--ffmpeg", wrap_ffmpeg(f"{late}\necho $* >>runs"), chunk_frames=20
     )

@@ -1,0 +1,97 @@
+"""Times one long 1080p H.264 file through a single ffmpeg and through upres-farm, start-up included.
+
+    python3 tests/bench/farm_speed.py [--frames N] [--vf FILTERS] [--streams N...]
+
+The encoder is the null one, so decoding is the limit. It needs Dask; BUILD is read from the environment.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests"))
+
+from support import driver  # noqa: E402
+from support.settings import FFMPEG  # noqa: E402
+
+CLIP_FRAMES = 60  # one GOP, which is then repeated
+QUIET = [str(FFMPEG), "-nostdin", "-loglevel", "error"]
+
+
+def make_input(folder: Path, size: str, frames: int) -> Path:
+    clip, long = folder / "clip.mp4", folder / "long.mp4"
+    source = [
+        "-f",
+        "lavfi",
+        "-i",
+        f"testsrc2=s={size}:r=30,noise=alls=6:allf=t",
+        "-frames:v",
+        str(CLIP_FRAMES),
+    ]
+    subprocess.run(
+        [*QUIET, *source, "-c:v", "libx264", "-preset", "veryfast", "-b:v", "8M", clip], check=True
+    )
+    loop = ["-stream_loop", str(frames // CLIP_FRAMES - 1), "-i", str(clip)]
+    subprocess.run([*QUIET, *loop, "-c", "copy", long], check=True)
+    return long
+
+
+def timed(command: list[str], folder: Path) -> tuple[float, str]:
+    path = os.pathsep.join(filter(None, [str(ROOT / "farm"), os.environ.get("PYTHONPATH")]))
+    started = time.monotonic()
+    done = subprocess.run(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": path},
+    )
+    return time.monotonic() - started, done.stdout
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--frames", type=int, default=36_000)
+    parser.add_argument("--size", default="1920x1080")
+    parser.add_argument("--vf", default="lutsr_cuda=scale=2")
+    parser.add_argument("--streams", nargs="+", default=["default"], help="a farm run for each")
+    options = parser.parse_args()
+    frames = max(options.frames // CLIP_FRAMES, 1) * CLIP_FRAMES
+    # This also keeps the driver loaded for both sides, as nvidia-persistenced does on a server.
+    print(f"{frames} frames of {options.size} H.264, {options.vf}, {driver.count_gpus()} GPU(s)", flush=True)
+
+    with tempfile.TemporaryDirectory(prefix="upres-bench-") as name:
+        folder = Path(name)
+        video = str(make_input(folder, options.size, frames))
+        farm = [sys.executable, "-m", "upres_farm", "run", video, "-", "--vf", options.vf]
+        farm += ["--ffmpeg", str(FFMPEG), "--report", "-", "--no-progress"]
+        runs = []
+        for streams in options.streams:
+            choice = [] if streams == "default" else ["--streams", streams]
+            seconds, report = timed([*farm, *choice, "--", "-f", "null"], folder)
+            [file] = json.loads(report)["files"]
+            if file["frames"] != frames or file["why_whole"]:
+                sys.exit(f"the farm made {file['frames']} frames; it ran whole because {file['why_whole']}")
+            slowest = max(chunk["seconds"] for chunk in file["chunks"])
+            print(
+                f"farm, {streams} streams: {seconds:.2f} s, {frames / seconds:.0f} fps (the job itself "
+                f"{file['seconds']:.2f} s, the slowest of {len(file['chunks'])} chunks {slowest:.2f} s)",
+                flush=True,
+            )
+            runs.append((streams, seconds))
+
+        single, _ = timed([*QUIET, *file["single_run"][1:]], folder)
+    print(f"single ffmpeg: {single:.2f} s, {frames / single:.0f} fps")
+    for streams, seconds in runs:
+        print(f"farm, {streams} streams: {single / seconds:.2f} times as fast")
+
+
+if __name__ == "__main__":
+    main()
