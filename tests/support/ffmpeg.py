@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
@@ -19,6 +19,8 @@ TIMEOUT = 120  # seconds; it only has to end a hang
 # One CUDA device for hwupload and every filter in the run.
 DEVICE = ["-init_hw_device", "cuda=gpu", "-filter_hw_device", "gpu"] if ON_GPU else []
 NVDEC = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if ON_GPU else []
+# Nearly without loss, in a profile that NVDEC takes.
+X264 = ["-c:v", "libx264", "-preset", "ultrafast", "-crf", "8", "-threads", "1"]
 NULL = ["-f", "null", "-"]
 
 
@@ -106,9 +108,8 @@ def raw_input(video: Video, path: Path) -> list[str]:
 
 
 def encode(video: Video, path: Path, *options) -> Path:
-    """By default with x264, nearly without loss, in a profile that NVDEC takes."""
-    defaults = ["-c:v", "libx264", "-preset", "ultrafast", "-crf", 8, "-threads", 1]
-    ffmpeg(*raw_input(video, path.with_suffix(".raw")), *(options or defaults), path)
+    """By default as X264 says."""
+    ffmpeg(*raw_input(video, path.with_suffix(".raw")), *(options or X264), path)
     return path
 
 
@@ -126,9 +127,15 @@ def read_output(stem: Path, pix_fmt: str) -> Video:
     return replace(video, sar=re.search(r"#sar 0: (\S+)", index)[1])
 
 
+@dataclass(eq=False)
+class File:
+    path: Path | str
+    options: list[str] = field(default_factory=list)  # those that stand before -i
+
+
 @dataclass
 class Job:
-    video: Video
+    source: Video | File
     chain: str  # a filter graph that ends in software frames ...
     pix_fmt: str  # ... of this format
 
@@ -143,12 +150,15 @@ def process(*jobs: Job, level="warning", **how) -> Results:
     """Runs the jobs side by side in one ffmpeg, each in a graph of its own."""
     with tempfile.TemporaryDirectory(prefix="upres-test-") as name:
         folder = Path(name)
-        videos = list(dict.fromkeys(job.video for job in jobs))
+        sources = list(dict.fromkeys(job.source for job in jobs))
         arguments = list(DEVICE)
-        for number, video in enumerate(videos):
-            arguments += raw_input(video, folder / f"in{number}.raw")
+        for number, source in enumerate(sources):
+            if isinstance(source, File):
+                arguments += [*source.options, "-threads", 1, "-i", source.path]
+            else:
+                arguments += raw_input(source, folder / f"in{number}.raw")
         for number, job in enumerate(jobs):
-            arguments += ["-map", videos.index(job.video), "-vf", job.chain]
+            arguments += ["-map", f"{sources.index(job.source)}:v:0", "-vf", job.chain]
             arguments += raw_output(folder / f"out{number}")
         run = ffmpeg(*arguments, level=level, cwd=folder, **how)
         results = Results(

@@ -2,8 +2,9 @@
 
 import functools
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from support.ffmpeg import Job, version
+from support.ffmpeg import NVDEC, File, Job, version
 from support.settings import ON_GPU
 from support.video import Video
 
@@ -68,6 +69,21 @@ class Filter:
         if software or video.size[1] % 2 or not {video.pix_fmt, pix_fmt} <= set(cuda_formats()):
             return Job(video, chain, pix_fmt)
         return Job(video, self.around(chain, pix_fmt), pix_fmt)
+
+    def decoding(self, path: Path, *, reading=(), before="", depth=8, **options) -> Job:
+        """A job on a 4:2:0 file, which on the GPU is decoded by NVDEC. `reading` has more input options."""
+        formats = ("nv12", "p010") if self.on_gpu else ("yuv420p", "yuv420p10")
+        pix_fmt = formats[depth > 8]
+        source = File(path, [*(NVDEC if self.on_gpu else []), *reading])
+        return Job(source, link(before, self(**options), self.download(pix_fmt)), pix_fmt)
+
+    def sized(self, width: int, height: int) -> dict:
+        """The options for an output size, if the filter has them."""
+        return {"w": width, "h": height} if self.upscales else {}
+
+    @property
+    def undelayed(self) -> dict:
+        return {"lookahead": 0} if self.temporal else {}
 
 
 LUTSR = Filter("lutsr", ("fast", "medium", "paper"), takes_model=True)

@@ -1,0 +1,125 @@
+"""The denoiser's own options, and what must not mislead its estimate of the noise."""
+
+import re
+
+import numpy as np
+import pytest
+from support.ffmpeg import Job, process
+from support.video import psnr, same, scene
+
+SHAPE = {"size": (64, 48), "frames": 3}
+
+
+def removed(video, result, component=0):
+    return float(np.std(video.planes[component] - result.planes[component]))
+
+
+def estimates(denoiser, videos, folder, **options):
+    """For each video, the metadata of its frames as an array of (frames, components)."""
+    jobs = [
+        denoiser.job(video, after=f"metadata=print:file='{folder / str(number)}'", **options)
+        for number, video in enumerate(videos)
+    ]
+    process(*jobs)
+    texts = [(folder / str(number)).read_text() for number in range(len(videos))]
+    return [
+        np.array([re.findall(rf"lavfi\.uwtdenoise\.sigma_{name}=(\S+)", text) for name in "yuv"], float).T
+        for text in texts
+    ]
+
+
+def test_stats_are_in_eight_bit_code_values(denoiser, tmp_path):
+    videos = [scene(size=(128, 96), frames=3, sigma=12, pix_fmt=name) for name in ("nv12", "p010")]
+    for sigmas in estimates(denoiser, videos, tmp_path, stats=1):
+        assert sigmas == pytest.approx(np.full((3, 3), 12), rel=0.15)
+
+
+def test_stats_are_off_by_default(denoiser, tmp_path):
+    assert estimates(denoiser, [scene(sigma=5)], tmp_path)[0].size == 0
+
+
+def test_noiseless_areas_do_not_pull_the_estimate_down(denoiser, tmp_path):
+    def noisy():
+        return scene(size=(160, 128), frames=3, sigma=10)
+
+    with_bars, clipped = noisy(), noisy()
+    with_bars.luma[:, :28] = with_bars.luma[:, -28:] = 16
+    clipped.luma[..., :70] = np.minimum(clipped.luma[..., :70] + 170, 255)
+    videos = {"bars": with_bars, "clipped": clipped, "repeated": noisy()[[0, 0, 0, 1, 1]]}
+    for name, sigmas in zip(
+        videos, estimates(denoiser, list(videos.values()), tmp_path, stats=1), strict=True
+    ):
+        assert sigmas[:, 0] == pytest.approx(np.full(len(sigmas), 10), rel=0.15), name
+
+
+def test_more_sigma_always_removes_more(denoiser):
+    video = scene(sigma=8, **SHAPE)
+    sigmas = (0, 1, 3, 6, 10, 20, 50)
+    results = process(
+        *(denoiser.job(video, preset=each, sigma=sigma) for each in denoiser.presets for sigma in sigmas)
+    )
+    amounts = np.reshape([removed(video, result) for result in results], (-1, len(sigmas)))
+    assert (amounts[:, 0] == 0).all()
+    assert (np.diff(amounts) > 0).all(), amounts.round(2)
+
+
+def test_sigma_is_positional_and_chroma_has_its_own(denoiser):
+    video = scene(sigma=8, **SHAPE)
+    positional, named, weak, strong, default, auto = process(
+        Job(video, f"{denoiser.name}=8", "yuv420p"),
+        denoiser.job(video, sigma=8),
+        denoiser.job(video, sigma=8, chroma_sigma=2),
+        denoiser.job(video, sigma=8, chroma_sigma=8),
+        denoiser.job(video),
+        denoiser.job(video, sigma="auto", chroma_sigma="auto"),
+    )
+    assert same(positional, named) and same(default, auto)
+    assert (weak.luma == strong.luma).all()
+    assert all(
+        removed(video, weak, component) < removed(video, strong, component) / 2 for component in (1, 2)
+    )
+
+
+def test_sigma_commands_stay_with_their_frame(denoiser):
+    video = scene(sigma=8, frames=7)
+    name = denoiser.name
+    commands = f"sendcmd=c='0.07 {name} sigma 3,{name} chroma_sigma 20;0.19 {name} sigma auto'"
+    switched, first, second, third = process(
+        denoiser.job(video, before=commands),
+        denoiser.job(video),
+        denoiser.job(video, sigma=3, chroma_sigma=20),
+        denoiser.job(video, chroma_sigma=20),
+    )
+    assert same(switched, first[:2] + second[2:5] + third[5:])
+
+
+def test_strength_runs_from_the_input_to_twice_the_default(denoiser):
+    video = scene(sigma=8, **SHAPE)
+    results = process(*(denoiser.job(video, strength=strength) for strength in (0, 0.5, 1, 2)))
+    assert same(results[0], video)
+    assert (np.diff([removed(video, result) for result in results]) > 0).all()
+
+
+def test_the_noise_view_is_what_was_removed(denoiser):
+    video = scene(sigma=5, **SHAPE)
+    result, noise = process(denoiser.job(video), denoiser.job(video, view="noise"))
+    assert np.corrcoef((video.luma - result.luma).ravel(), noise.luma.ravel())[0, 1] > 0.98
+    assert noise.luma.mean() == pytest.approx(128, abs=3)
+
+
+def test_every_transform_setting_denoises_in_its_own_way(denoiser):
+    clean, video = scene(**SHAPE), scene(sigma=15, **SHAPE)
+    choices = {
+        "wavelet": ("haar", "db2", "db4", "sym4", "cdf53", "cdf97"),
+        "levels": (1, 2, 3, 4, 5),
+        "transform": ("uwt", "dwt"),
+        "precision": ("fp16", "fp32"),
+    }
+    cases = [(name, value) for name, values in choices.items() for value in values]
+    results = process(*(denoiser.job(video, sigma=15, **{name: value}) for name, value in cases))
+    for case, result in zip(cases, results, strict=True):
+        assert psnr(result.luma, clean.luma) > psnr(video.luma, clean.luma) + 2, case
+    for name in "wavelet", "levels", "transform":
+        distinct = {result.to_raw() for case, result in zip(cases, results, strict=True) if case[0] == name}
+        assert len(distinct) == len(choices[name]), name
+    assert psnr(results[-2].luma, results[-1].luma) > 45

@@ -1,0 +1,120 @@
+"""How frames reach a filter and leave it: decoders, encoders, uploads and devices."""
+
+import pytest
+from support import driver
+from support.ffmpeg import NULL, NVDEC, X264, File, Job, encode, ffmpeg, probe, process, raw_input, refusal
+from support.filters import FILTERS, MFSR, UWTDENOISE, link
+from support.video import flat, largest_difference, psnr, same, scene
+
+CLIP = {"size": (96, 64), "frames": 3}
+UPLOAD_LINE = r"upload.*-hwaccel cuda -hwaccel_output_format cuda"
+
+
+@pytest.mark.parametrize(
+    ("pix_fmt", "codec"), [("yuv444p", X264), ("yuv422p10", ["-c:v", "prores"])], ids=["h264-444", "prores"]
+)
+def test_a_source_that_nvdec_cannot_take(any_filter, pix_fmt, codec, tmp_path):
+    clip = encode(scene(pix_fmt=pix_fmt, **CLIP), tmp_path / "clip.mov", *codec)
+    chain = any_filter(preset="fast")
+    results = process(Job(File(clip, NVDEC), chain, pix_fmt), Job(File(clip), chain, pix_fmt), level="info")
+    assert len(results[0]) == 3 and same(*results)
+    assert len(results.run.lines(UPLOAD_LINE)) == (2 if any_filter.on_gpu else 0)
+
+
+def to_x264(inputs, chain, path):
+    """The run, and the video that it made."""
+    run = ffmpeg(*inputs, "-vf", chain, *X264, path)
+    pix_fmt = probe(path, "stream=pix_fmt")["streams"][0]["pix_fmt"].removesuffix("le")
+    return run, process(Job(File(path), "null", pix_fmt))[0]
+
+
+def test_a_software_encoder_gets_colour(any_filter, tmp_path):
+    clip = encode(flat(**CLIP), tmp_path / "in.mp4")
+    run, result = to_x264([*NVDEC, "-i", clip], any_filter(preset="fast"), tmp_path / "out.mp4")
+    assert result.pix_fmt == "yuv420p" and run.warnings == []
+    assert largest_difference(result, flat(size=result.size, frames=3)) <= 2
+
+
+@pytest.mark.parametrize("options", [{}, {"format": "yuv420p10"}], ids=["default", "format"])
+def test_depth_is_not_cut_without_a_warning(any_filter, options, tmp_path):
+    inputs = raw_input(flat(pix_fmt="p010", frames=3), tmp_path / "in.raw")
+    chain = any_filter(**options)
+    if any_filter.on_gpu:
+        inputs, chain = ["-init_hw_device", "cuda", *inputs], link("hwupload", chain)
+    run, result = to_x264(inputs, chain, tmp_path / "out.mp4")
+    if any_filter.on_gpu and not options:
+        (warning,) = run.warnings
+        assert result.pix_fmt == "yuv420p" and "format=" in warning
+    else:
+        assert result.pix_fmt == "yuv420p10" and run.warnings == []
+    assert largest_difference(result, flat(size=result.size, frames=3, pix_fmt=result.pix_fmt)) <= 4
+
+
+@pytest.mark.gpu
+def test_chained_filters_upload_once(any_filter):
+    video = scene(frames=3)
+    chains = [link(any_filter(preset="fast"), other(preset="fast")) for other in FILTERS]
+    results = process(
+        *(Job(video, chain, "yuv420p") for chain in chains),
+        *(Job(video, any_filter.around(chain, "yuv420p"), "yuv420p") for chain in chains),
+        level="verbose",
+    )
+    assert len(results.run.lines(UPLOAD_LINE)) == len(chains)
+    assert not results.run.lines("auto-inserting filter")
+    for from_software, from_cuda in zip(results[: len(chains)], results[len(chains) :], strict=True):
+        assert same(from_software, from_cuda)
+
+
+@pytest.mark.gpu
+def test_software_frames_reach_scale_cuda_in_a_format_of_nvenc(any_filter):
+    chain = link(any_filter(), "scale_cuda=64:64", any_filter.download("p010"))
+    results = process(Job(flat(pix_fmt="yuv420p10"), chain, "p010"), level="info")
+    assert largest_difference(results[0], flat(size=(64, 64), pix_fmt="p010")) <= 1
+    assert results.run.lines(rf"{any_filter.name}.*p010")
+
+
+def test_sixteen_references_need_no_extra_surfaces(any_filter, tmp_path):
+    options = [
+        "-c:v",
+        "libx264",
+        "-threads",
+        1,
+        "-x264-params",
+        "ref=16:bframes=8:b-adapt=0:b-pyramid=normal",
+    ]
+    clip = encode(scene(size=(64, 64), frames=40), tmp_path / "ref16.mp4", *options)
+    settings = {"preset": "fast"} | ({"radius": 4} if any_filter.temporal else {})
+    direct, expected = process(
+        any_filter.decoding(clip, reading=["-hwaccel_flags", "unsafe_output"], **settings),
+        Job(File(clip), any_filter(**settings), "yuv420p"),
+    )
+    assert len(direct) == 40 and same(direct, expected)
+
+
+@pytest.mark.gpu
+def test_the_device_of_the_input_frames_is_used(any_filter, tmp_path):
+    """They are on the last GPU, and the graph's own device is a context on the first."""
+    clip = encode(scene(**CLIP), tmp_path / "clip.mp4")
+    elsewhere = ["-init_hw_device", f"cuda=other:{driver.count_gpus() - 1}", "-hwaccel_device", "other"]
+    moved, expected = process(
+        any_filter.decoding(clip, reading=elsewhere), Job(File(clip), any_filter(), "yuv420p")
+    )
+    assert same(moved, expected)
+
+
+@pytest.mark.gpu
+def test_with_no_gpu_the_error_names_the_twin(any_filter):
+    source = ["-f", "lavfi", "-i", "color=s=16x16:d=0.04"]
+    log = refusal(*source, "-vf", any_filter(), *NULL, env={"CUDA_VISIBLE_DEVICES": ""})
+    assert any_filter.twin_name in log.replace(any_filter.name, "")
+
+
+@pytest.mark.both
+def test_deinterlace_denoise_enlarge_and_encode(tmp_path):
+    video = scene(speed=(0, 0), sigma=6, **CLIP)
+    clip = encode(video, tmp_path / "in.mp4", *X264, "-vf", "setfield=tff", "-flags", "+ildct")
+    chain = link("bwdif_cuda=send_frame" if MFSR.on_gpu else "bwdif=send_frame", UWTDENOISE(), MFSR())
+    run, result = to_x264([*NVDEC, "-i", clip], chain, tmp_path / "out.mp4")
+    assert (len(result), result.size, run.warnings) == (3, (192, 128), [])
+    halved = result.luma.reshape(3, 64, 2, 96, 2).mean(axis=(2, 4))
+    assert psnr(halved, scene(speed=(0, 0), **CLIP).luma) > 30

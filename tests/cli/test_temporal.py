@@ -1,0 +1,100 @@
+"""The frame window of the temporal filters, and their guards against motion that cannot be followed."""
+
+import numpy as np
+import pytest
+from support.ffmpeg import process
+from support.reference import shrink
+from support.video import Video, psnr, same, scene
+
+WINDOWS = [(0, 0), (1, 1), (2, 0), (0, 2), (1, 3), (4, 4)]  # radius and lookahead
+
+
+def changed_frames(one, other):
+    return [number for number in range(len(one)) if not same(one[[number]], other[[number]])]
+
+
+def test_a_frame_reaches_exactly_the_windows_that_hold_it(temporal):
+    video = scene(size=(32, 24), frames=11, sigma=5)
+    altered = video[:5] + scene(size=(32, 24), frames=6, sigma=7)[5:] + video[6:]
+    results = process(
+        *(
+            temporal.job(each, preset="fast", radius=radius, lookahead=lookahead)
+            for radius, lookahead in WINDOWS
+            for each in (video, altered)
+        )
+    )
+    for (radius, lookahead), one, other in zip(WINDOWS, results[::2], results[1::2], strict=True):
+        assert changed_frames(one, other) == list(range(5 - lookahead, 6 + radius)), (radius, lookahead)
+
+
+def test_the_lookahead_is_the_radius_by_default(temporal):
+    video = scene(frames=5, sigma=5)
+    assert same(*process(temporal.job(video, radius=1), temporal.job(video, radius=1, lookahead=1)))
+
+
+def test_a_chunk_with_its_overlap_equals_the_whole_run(temporal):
+    """Frames 5 and 6, with a cut and a change of noise nearby."""
+    shape = {"size": (40, 32), "frames": 7}
+    video = scene(sigma=4, **shape) + scene(1, sigma=12, **shape)[:4]
+    cases = [{"preset": preset, "radius": 2, "lookahead": 2} for preset in temporal.presets]
+    cases += [{"radius": 3, "lookahead": 0}, {"radius": 1, "lookahead": 4}]
+    jobs = []
+    for case in cases:
+        chunk = video[5 - case["radius"] : 7 + case["lookahead"]]
+        jobs += [temporal.job(video, **case), temporal.job(chunk, **case)]
+    results = process(*jobs)
+    for case, whole, chunk in zip(cases, results[::2], results[1::2], strict=True):
+        assert same(chunk[case["radius"] : case["radius"] + 2], whole[5:7]), case
+
+
+def test_the_ends_use_only_real_neighbours(temporal):
+    """A window that reaches past an end gives what one gives that stops there."""
+    video = scene(frames=3, sigma=8)
+    wide, ahead, behind = process(
+        temporal.job(video, radius=4, lookahead=4),
+        temporal.job(video, radius=0, lookahead=2),
+        temporal.job(video, radius=2, lookahead=0),
+    )
+    assert psnr(wide.luma[0], ahead.luma[0]) > 55
+    assert psnr(wide.luma[2], behind.luma[2]) > 55
+
+
+def with_cut(shape):
+    return scene(0, **shape)[:3] + scene(1, **shape)[3:], np.s_[2:4]
+
+
+def with_flash(shape):
+    video = scene(**shape)
+    video.luma[3] = np.minimum(video.luma[3] + 60, 255)
+    return video, np.s_[2:5]
+
+
+def with_small_fast_object(shape):
+    video = scene(**shape)
+    for number, picture in enumerate(video.luma):
+        picture[44:52, 4 + 22 * number : 12 + 22 * number] = 250
+    return video, np.s_[2:4, 40:56]
+
+
+def degrade(temporal, truth):
+    if temporal.upscales:
+        return shrink(truth, 2)
+    random = np.random.default_rng(0)
+    noisy = [np.clip(np.rint(random.normal(plane, 10)), 0, 255).astype(np.int32) for plane in truth.planes]
+    return Video(truth.pix_fmt, noisy)
+
+
+@pytest.mark.parametrize("event", [with_cut, with_flash, with_small_fast_object])
+def test_no_ghosts(temporal, event):
+    """Around the event, no frame is worse than it is with no neighbours."""
+    truth, region = event({"size": (128, 96), "frames": 6})
+    video = degrade(temporal, truth)
+    windows = [{}, {"radius": 0}]
+    results = process(
+        *(temporal.job(video, preset=each, **how) for each in temporal.presets for how in windows)
+    )
+    for preset, result, alone in zip(temporal.presets, results[::2], results[1::2], strict=True):
+        for real, got, single in zip(
+            truth.luma[region], result.luma[region], alone.luma[region], strict=True
+        ):
+            assert psnr(got, real) >= psnr(single, real) - 0.05, preset
