@@ -31,7 +31,8 @@ check-gpu: test-programs
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.cpp'))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.cpp=$(BUILD)/%.o)
 TEST_CPPFLAGS += $(shell pkg-config --cflags check)
-UNIT_LIBS = $(LIBRARY_LIBS) $(shell pkg-config --libs --static check) -ldl -pthread
+# The allocation tests stand between the library and these two: operator new, and the twins' buffers.
+UNIT_LIBS = -Wl,--wrap=_Znwm,--wrap=posix_memalign $(LIBRARY_LIBS) $(shell pkg-config --libs --static check)
 
 # Enumerations are left out, because a C caller may store any int in one.
 SANITIZE := -fsanitize=address,undefined -fno-sanitize=enum -fno-sanitize-recover=all

@@ -42,10 +42,10 @@ Job::Job(UpresKind kind, UpresPreset preset, const UpresFormat &from, int scale)
 
 std::string Job::describe() const
 {
-    static constexpr const char *kinds[] = {"lutsr", "srcnn", "mfsr", "uwtdenoise"};
+    static constexpr const char *kind_names[] = {"lutsr", "srcnn", "mfsr", "uwtdenoise"};
     static constexpr const char *preset_names[] = {"fast", "medium", "slow", "paper"};
     static constexpr const char *placements[] = {"pooled", "unaligned", "tight", "flipped"};
-    return text("%s %s, view %d, strength %g, %s frames, (%s) to (%s)", kinds[config.kind],
+    return text("%s %s, view %d, strength %g, %s frames, (%s) to (%s)", kind_names[config.kind],
                 preset_names[config.preset], config.view, settings.strength,
                 placements[static_cast<int>(placement)], describe_format(input).c_str(),
                 describe_format(output).c_str());
@@ -150,6 +150,18 @@ std::vector<Image> run(const UpresDevice &device, const Job &job, const std::vec
 Image run(const UpresDevice &device, const Job &job, const Image &image)
 {
     return run(device, job, std::vector<Image>{image})[0];
+}
+
+std::vector<Image> expect_like_twin(const Job &job, const Image &image, int tolerance)
+{
+    std::vector<Image> results{run(twin(), job, image)};
+    for (const UpresDevice &gpu : gpus()) {
+        const Note path(text("cuda_path %d", gpu.cuda_path));
+        results.push_back(run(gpu, job, image));
+        const Note note(job.describe());
+        expect_close(results.back(), results.front(), tolerance);
+    }
+    return results;
 }
 
 std::vector<UpresPreset> presets(UpresKind kind)

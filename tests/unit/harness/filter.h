@@ -64,6 +64,17 @@ private:
 std::vector<Image> run(const UpresDevice &device, const Job &job, const std::vector<Image> &frames);
 Image run(const UpresDevice &device, const Job &job, const Image &image);
 
+// Runs a picture on the twin and on each CUDA path. Gives the twin's result, then the paths'.
+std::vector<Image> expect_like_twin(const Job &job, const Image &image, int tolerance = 0);
+
+constexpr UpresKind kinds[] = {UPRES_LUTSR, UPRES_SRCNN, UPRES_MFSR, UPRES_UWTDENOISE};
+
+// What a kind of filter does when it is given no size.
+inline int default_scale(UpresKind kind)
+{
+    return kind == UPRES_UWTDENOISE ? 1 : 2;
+}
+
 // The presets that a kind of filter has.
 std::vector<UpresPreset> presets(UpresKind kind);
 

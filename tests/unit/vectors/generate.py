@@ -1,8 +1,11 @@
-"""Writes the srcnn test vectors. From the repository root: python -m tests.unit.vectors.generate
+"""Writes the test vectors. From the repository root: python -m tests.unit.vectors.generate
 
-input.u8                 13x11 8-bit samples, row by row
+input.u8                 13x11 8-bit samples, row by row, for srcnn
+tiles.u8                 70x37 samples, which are six tiles of ROT-Net, for lutsr
 NAME.safetensors.gz      a random model
 NAME.u16                 PyTorch's output as little-endian code value * 256, rounded and clipped
+
+The stored files also guard version 1 of the model format: add to them, and do not replace them.
 """
 
 from pathlib import Path
@@ -13,6 +16,7 @@ from torch import Tensor
 from luts.train import modelfile, reference
 from luts.train.srcnn import srcnn_model
 
+FOLDER = Path(__file__).parent
 WIDTH, HEIGHT = 13, 11
 
 
@@ -26,8 +30,29 @@ def random_layers(shapes: list[tuple[int, int, int]], last_gain: float) -> list[
     return layers
 
 
+def rotnet_model() -> modelfile.Model:
+    """Its tables repeat along each axis, so that they pack small."""
+    tensors = {"tables": torch.randint(-20, 21, (3, 2, 3, 2, 3, 2, 2), dtype=torch.int8)}
+    tensors["tables"] = tensors["tables"].repeat(1, 9, 6, 9, 6, 1, 1)[:, :17, :17, :17, :17].contiguous()
+    shapes = {
+        "conv1": (8, 1, 3),
+        "conv2": (8, 8, 3),
+        "conv3": (16, 8, 3),
+        "fc1": (16, 16, 1),
+        "fc2": (4, 16, 1),
+    }
+    for name, (weight, bias) in zip(shapes, random_layers(list(shapes.values()), 0.7), strict=True):
+        tensors |= {f"rot.{name}.weight": weight.squeeze((2, 3)), f"rot.{name}.bias": bias}
+    return modelfile.new_model("lutsr", 2, tensors, shift="2")
+
+
+def write_vector(name: str, model: modelfile.Model, picture: Tensor) -> None:
+    modelfile.save(model, FOLDER / f"{name}.safetensors.gz")
+    output = (reference.forward(model, picture) * 256).round().clamp(0, 65535)
+    (FOLDER / f"{name}.u16").write_bytes(output.numpy().astype("<u2").tobytes())
+
+
 def main() -> None:
-    folder = Path(__file__).parent
     torch.default_generator.manual_seed(1)
     picture = torch.randint(256, (HEIGHT, WIDTH), dtype=torch.uint8)
     shuffle = random_layers([(16, 1, 3), (16, 16, 3), (16, 16, 3), (9, 16, 3)], 0.2)
@@ -36,11 +61,14 @@ def main() -> None:
         "shuffle-x3": srcnn_model(3, shuffle, architecture="shuffle"),
         "srcnn915-x2": srcnn_model(2, srcnn915, architecture="srcnn915", residual="0"),
     }
-    (folder / "input.u8").write_bytes(picture.numpy().tobytes())
+    (FOLDER / "input.u8").write_bytes(picture.numpy().tobytes())
     for name, model in models.items():
-        modelfile.save(model, folder / f"{name}.safetensors.gz")
-        output = (reference.forward(model, picture) * 256).round().clamp(0, 65535)
-        (folder / f"{name}.u16").write_bytes(output.numpy().astype("<u2").tobytes())
+        write_vector(name, model, picture)
+
+    contrast = torch.linspace(0.1, 1, 70) * torch.linspace(1, 0.4, 37)[:, None]  # each tile has its own
+    tiles = (128 + contrast * torch.randint(-127, 128, (37, 70))).to(torch.uint8)
+    (FOLDER / "tiles.u8").write_bytes(tiles.numpy().tobytes())
+    write_vector("rotnet-x2", rotnet_model(), tiles)
 
 
 if __name__ == "__main__":
