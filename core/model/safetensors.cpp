@@ -1,40 +1,37 @@
 // safetensors: an 8-byte little-endian length, a JSON header of that length, then the tensors' bytes.
 #include <cstring>
 
-#include <nlohmann/json.hpp>
-
+#include "core/model/header.h"
 #include "core/model/parsers.h"
 
 namespace upres {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr uint64_t max_header_bytes = 1 << 20;
 constexpr size_t max_rank = 8;
 constexpr int format_version = 1;
 
 // Sizes and offsets, none of which can pass the size of a file.
-Shape read_sizes(const Json &entry, const char *key, const std::string &name)
+Shape read_sizes(const HeaderEntry &entry, const char *key, const std::string &name)
 {
-    const auto list = entry.find(key);
-    if (list == entry.end() || !list->is_array() || list->size() > max_rank)
+    const auto list = entry.lists.find(key);
+    if (list == entry.lists.end() || list->second.size() > max_rank)
         fail(UPRES_ERROR_MODEL, "its tensor '%s' has no valid %s", name.c_str(), key);
     Shape sizes;
-    for (const Json &size : *list) {
-        if (!size.is_number_unsigned() || size.get<uint64_t>() > UPRES_MAX_MODEL_BYTES)
+    for (const uint64_t size : list->second) {
+        if (size > UPRES_MAX_MODEL_BYTES)
             fail(UPRES_ERROR_MODEL, "its tensor '%s' has an impossible value in its %s", name.c_str(), key);
-        sizes.push_back(size.get<int64_t>());
+        sizes.push_back(static_cast<int64_t>(size));
     }
     return sizes;
 }
 
-Tensor read_tensor(const Json &entry, const std::string &name, Bytes body)
+Tensor read_tensor(const HeaderEntry &entry, const std::string &name, Bytes body)
 {
-    const auto type = entry.find("dtype");
-    if (type == entry.end() || !type->is_string())
+    const auto type = entry.strings.find("dtype");
+    if (type == entry.strings.end())
         fail(UPRES_ERROR_MODEL, "its tensor '%s' has no dtype", name.c_str());
-    Tensor tensor{type->get<std::string>(), read_sizes(entry, "shape", name), {}};
+    Tensor tensor{type->second, read_sizes(entry, "shape", name), {}};
     int64_t bytes = tensor.type == "F32" ? 4 : tensor.type == "F16" ? 2 : tensor.type == "I8" ? 1 : 0;
     if (!bytes)
         fail(UPRES_ERROR_MODEL, "its tensor '%s' is %s, but only F32, F16 and I8 are read", name.c_str(),
@@ -51,14 +48,8 @@ Tensor read_tensor(const Json &entry, const std::string &name, Bytes body)
     return tensor;
 }
 
-void read_metadata(const Json &header, ModelFile &file)
+void check_format(const ModelFile &file)
 {
-    const auto metadata = header.find("__metadata__");
-    if (metadata != header.end() && metadata->is_object())
-        for (const auto &[key, value] : metadata->items())
-            if (value.is_string())
-                file.metadata[key] = value.get<std::string>();
-
     if (file.field("format") != "upres")
         fail(UPRES_ERROR_MODEL, "its format is '%s', not 'upres'; make the file with the tools in luts/train",
              printable(file.field("format")).c_str());
@@ -86,13 +77,12 @@ ModelFile parse_safetensors(Bytes bytes)
     if (header_bytes > rest.size)
         fail(UPRES_ERROR_MODEL, "it is truncated in its header; copy the file again");
 
-    const Json header = Json::parse(rest.data, rest.data + header_bytes, nullptr, false);
-    if (!header.is_object())
-        fail(UPRES_ERROR_MODEL, "its header is not valid JSON; the file is damaged");
+    Header header = parse_header({rest.data, header_bytes});
     ModelFile file;
-    read_metadata(header, file);
+    file.metadata = header["__metadata__"].strings;
+    check_format(file);
     const Bytes body{rest.data + header_bytes, rest.size - header_bytes};
-    for (const auto &[name, entry] : header.items())
+    for (const auto &[name, entry] : header)
         if (name != "__metadata__")
             file.tensors[name] = read_tensor(entry, printable(name), body);
     return file;
