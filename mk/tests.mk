@@ -1,4 +1,4 @@
-# `make check` and `make check-gpu`; see docs/testing.md. Other files may add to TEST_PROGRAMS
+# `make check`, `make check-gpu` and `make fuzz`; see docs/testing.md. Other files may add to TEST_PROGRAMS
 # (built before both checks) and to HOST_TEST_PROGRAMS (before `check` only), and may set CHECK_PYTHON.
 
 UNIT_TESTS := $(BUILD)/tests/unit-tests
@@ -9,7 +9,7 @@ HOST_TEST_PROGRAMS += $(SANITIZED_UNIT_TESTS)
 BUNDLE_FILES += $(UNIT_TESTS)
 CHECK_PYTHON ?= $(PYTHON)
 
-.PHONY: check check-gpu test-programs unit-tests sanitized-library
+.PHONY: check check-gpu fuzz test-programs unit-tests sanitized-library
 
 # A second expansion sees what the files that are included later have added.
 .SECONDEXPANSION:
@@ -39,7 +39,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize=enum -fno-sanitize-recove
 
 $(UNIT_OBJECTS): $(BUILD)/%.o: %.cpp
 	@mkdir -p $(@D)
-	@echo "CXX $<"
+	@echo "CXX     $<"
 	@$(CXX) -std=c++17 -O1 -Wall -Wextra -MMD -MP $(FFNVCODEC_CFLAGS:-I%=-isystem %) \
 	    $(LIBRARY_CPPFLAGS) $(TEST_CPPFLAGS) -c $< -o $@
 
@@ -56,3 +56,21 @@ $(BUILD)/sanitized/lib/libupres.a: sanitized-library ;
 $(SANITIZED_UNIT_TESTS): $(UNIT_OBJECTS) $(BUILD)/sanitized/lib/libupres.a
 	@mkdir -p $(@D)
 	@$(CXX) $(SANITIZE) $^ $(UNIT_LIBS) -o $@
+
+# The fuzzer needs only the model readers, which a second make builds with clang.
+FUZZ := $(BUILD)/fuzz
+FUZZ_CXX ?= clang++
+FUZZ_SECONDS ?= 20
+FUZZ_FLAGS := -O1 -g1 -fsanitize=fuzzer-no-link $(SANITIZE)
+READER_SOURCES := core/error.cpp core/lutsr/model.cpp core/srcnn/network.cpp $(wildcard core/model/*.cpp)
+
+$(FUZZ)/model-fuzzer: tests/fuzz/model_fuzzer.cpp $(READER_SOURCES:%.cpp=$(FUZZ)/obj/%.o) \
+    $(filter %.model.o,$(EMBEDDED_OBJECTS))
+	@echo "CXX     $<"
+	@$(CXX) -std=c++17 $(LIBRARY_CPPFLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -o $@
+
+fuzz: $(filter %.model.o,$(EMBEDDED_OBJECTS))
+	+@$(MAKE) $(FUZZ)/model-fuzzer VARIANT=fuzz VARIANT_FLAGS='$(FUZZ_FLAGS)' CXX=$(FUZZ_CXX)
+	@mkdir -p $(FUZZ)/corpus
+	$(FUZZ)/model-fuzzer -max_total_time=$(FUZZ_SECONDS) -seed=1 -timeout=20 -verbosity=0 -print_final_stats=1 \
+	    -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus tests/fuzz/seeds tests/unit/vectors

@@ -4,6 +4,7 @@ Without --gpu, every test runs but those marked `gpu`. With it, those run that a
 that take one of the filter fixtures and are not marked `host`.
 """
 
+import numpy as np
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -23,6 +24,7 @@ GPU_FOLDERS = ("cli", "standin", "support", "unit")
 
 
 def pytest_configure(config):
+    np.set_printoptions(threshold=30, edgeitems=1)  # pictures, in the report of a failure
     config.addinivalue_line("markers", "gpu: runs only with --gpu")
     config.addinivalue_line("markers", "host: runs only without --gpu")
     config.addinivalue_line("markers", "both: runs with and without --gpu")

@@ -61,20 +61,16 @@ def test_every_frame_comes_out_at_one_size(any_filter, changing_size):
 def test_a_warning_counts_the_frames_lost_from_the_lookahead(temporal, changing_size):
     frames, run = watch(temporal, [*NVDEC, "-i", changing_size], lookahead=2, **temporal.sized(160, 120))
     assert len(frames) == len(LEVELS) - 4
-    assert len(run.lines(r"\b2 (\S+ )?frames.*lookahead=0")) == 2
+    assert len(run.lines(r"\b2 look-ahead frames.*lookahead=0")) == 2
 
 
 def test_a_graph_that_is_not_rebuilt(any_filter, changing_size):
-    """Frames of another size than the link's reach the filter, which must follow them or stop cleanly."""
+    """Frames of another size than the link's reach the filter, and the look-ahead loses none."""
     chain = link(any_filter(preset="fast", **any_filter.sized(160, 120)), "showinfo")
-    source = ["-reinit_filter", 0, "-i", changing_size]
-    run = ffmpeg(*source, "-vf", chain, *NULL, level="info", check=False)
-    seen = levels(parse_showinfo(run.log))
-    if run.status == 0:
-        assert seen == LEVELS
-    else:
-        assert seen == LEVELS[: len(seen)]
-        assert run.lines(rf"{any_filter.name}.*128x96")
+    run = ffmpeg("-reinit_filter", 0, "-i", changing_size, "-vf", chain, *NULL, level="info")
+    frames = parse_showinfo(run.log)
+    assert levels(frames) == LEVELS
+    assert {frame["s"] for frame in frames} == {expected_sizes(any_filter)[0]}
 
 
 @pytest.fixture(scope="module")

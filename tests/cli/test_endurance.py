@@ -38,13 +38,19 @@ def wait_for_frames(running, progress, count):
         time.sleep(0.05)
 
 
-def check_flat_memory(any_filter, source, pair, frames, folder):
-    """Feeds two frames over and over through a pipe, and measures after a fifth of them and after all."""
+def check_flat_memory(any_filter, source, pair, frames, repeats, folder):
+    """Feeds two frames over and over through a pipe, and measures after a fifth of them and after all.
+
+    The filter gets each frame `repeats` times, which spares the work of passing them between threads.
+    """
     stream, progress = folder / "stream", folder / "progress"
     progress.touch()
     temporal = {"radius": 1, "lookahead": 0} if any_filter.temporal else {}
     options = {"preset": "fast", "threads": 1} | any_filter.sized(16, 16) | temporal
-    chain = link("format=yuv420p", "hwupload" if any_filter.on_gpu else "", any_filter(**options))
+    chain = any_filter(**options)
+    if repeats > 1:
+        chain = link(f"fps={25 * repeats}", chain, f"framestep={repeats}")
+    chain = link("format=yuv420p", "hwupload" if any_filter.on_gpu else "", chain)
     reports = ["-progress", progress, "-stats_period", 0.05]
     reading = ["-probesize", 32, *source, "-threads", 1, "-i", "-"]
     command = command_line(*DEVICE, *reports, *reading, "-vf", chain, "-noautoscale", *NULL, level="error")
@@ -74,14 +80,14 @@ def check_flat_memory(any_filter, source, pair, frames, folder):
 
 def test_memory_is_flat_over_100000_frames(any_filter, tmp_path):
     source = ["-f", "rawvideo", "-video_size", "8x8"]
-    check_flat_memory(any_filter, source, scene(size=(8, 8), frames=2).to_raw(), 100_000, tmp_path)
+    check_flat_memory(any_filter, source, scene(size=(8, 8), frames=2).to_raw(), 1000, 100, tmp_path)
 
 
 def test_memory_is_flat_over_500_rebuilds(any_filter, tmp_path):
     pair = b"".join(
         b"P5 %d 8 255\n" % width + scene(size=(width, 8), pix_fmt="gray").to_raw() for width in (8, 10)
     )
-    check_flat_memory(any_filter, ["-f", "pgm_pipe", "-frame_size", 64], pair, 500, tmp_path)
+    check_flat_memory(any_filter, ["-f", "pgm_pipe", "-frame_size", 64], pair, 500, 1, tmp_path)
 
 
 def test_100_runs_give_one_result(any_filter):

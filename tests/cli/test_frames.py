@@ -51,21 +51,21 @@ def test_timestamps_and_durations_are_untouched(any_filter, retiming, tmp_path):
 
 
 def test_each_frame_keeps_its_own_side_data(any_filter, tmp_path):
-    """x265 describes itself in the first frame alone, and the light levels hold for all."""
     display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
-    settings = f"log-level=error:pools=none:master-display={display}:max-cll=1000,400:repeat-headers=1"
+    settings = f"log-level=error:pools=none:master-display={display}:max-cll=1000,400"
     video = numbered(4, size=(160, 144), pix_fmt="yuv420p10").tagged(color_trc="smpte2084")
     options = ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", settings]
     clip = encode(video, tmp_path / "hdr.mkv", *options)
     mark = "metadata=add:key=mark:value=here:enable='eq(n,2)'"
-    job = any_filter.decoding(clip, before=mark, depth=10, preset="fast")
+    unmark = "sidedata=delete:type=CONTENT_LIGHT_LEVEL:enable='eq(n,1)'"
+    job = any_filter.decoding(clip, before=link(mark, unmark), depth=10, preset="fast")
     result = inspect(replace(job, chain=link(job.chain, "metadata=print:key=mark")))
 
     def frames_with(words):
         return [number for number, text in enumerate(result.each("text")) if words in text]
 
-    assert frames_with("max_luminance=1000.0") == frames_with("MaxCLL=1000") == [0, 1, 2, 3]
-    assert frames_with("UUID=") == [0]
+    assert frames_with("max_luminance=1000.0") == [0, 1, 2, 3]
+    assert frames_with("MaxCLL=1000") == [0, 2, 3]
     assert result.only("color_trc") == "smpte2084"
     assert "frame:2 " in result.run.log and result.run.log.count("mark=here") == 1
 
@@ -77,9 +77,9 @@ def test_side_data_that_depends_on_the_size_is_dropped(upscaler):
     assert "qp offset" not in inspect(replace(job, chain=link(regions, job.chain))).only("text")
 
 
-def test_interlaced_frames_get_one_warning(upscaler):
-    (warning,) = process(upscaler.job(numbered(3), before="setfield=tff")).run.warnings
-    assert ("bwdif_cuda" if upscaler.on_gpu else "bwdif") in warning
+def test_interlaced_frames_get_one_warning(any_filter):
+    (warning,) = process(any_filter.job(numbered(3), before="setfield=tff")).run.warnings
+    assert "bwdif_cuda" in warning
 
 
 def test_behind_a_deinterlacer(any_filter):

@@ -44,7 +44,9 @@ class Run:
 
 
 def describe(command: list, log: str) -> str:
-    return f"{shlex.join(map(str, command))[:700]}\n" + "\n".join(log.splitlines()[-12:])[-1500:]
+    """The first error is the cause, and the rest follow from it."""
+    lines = [line for line in log.splitlines() if re.search(r"\[(error|fatal)\]", line)][:4]
+    return "\n".join([shlex.join(map(str, command))[:500], *(lines or log.splitlines()[-12:])])[:2000]
 
 
 def execute(command: list, *, check=True, timeout=TIMEOUT, env=None, cwd=None) -> Run:

@@ -75,7 +75,7 @@ void check_large(UpresKind kind)
 {
     for (const UpresPreset preset : presets(kind)) {
         for (const UpresFormat &input :
-             {format("nv12", 854, 480), format("nv12", 8192, 2), format("nv12", 2, 8192)}) {
+             {format("nv12", 1920, 1080), format("nv12", 8192, 2), format("nv12", 2, 8192)}) {
             const Job job(kind, preset, input, 2);
             expect_like_twin(job, noise(input), tolerance(job));
         }

@@ -154,7 +154,9 @@ Image run(const UpresDevice &device, const Job &job, const Image &image)
 
 std::vector<Image> expect_like_twin(const Job &job, const Image &image, int tolerance)
 {
-    std::vector<Image> results{run(twin(), job, image)};
+    UpresDevice every_core = twin();
+    every_core.threads = 0;
+    std::vector<Image> results{run(every_core, job, image)};
     for (const UpresDevice &gpu : gpus()) {
         const Note path(text("cuda_path %d", gpu.cuda_path));
         results.push_back(run(gpu, job, image));

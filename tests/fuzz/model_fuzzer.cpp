@@ -1,0 +1,52 @@
+// libFuzzer's target for the model readers: any bytes must give a model or UPRES_ERROR_MODEL.
+//
+// Nearly all of a model file is weights, where mutations are wasted. So an input that begins like a header is
+// also tried as one, with its length before it and a body of harmless weights after it.
+#include <cstdlib>
+
+#include "core/lutsr/model.h"
+#include "core/srcnn/network.h"
+
+namespace {
+
+constexpr size_t body_bytes = 340000; // the smallest table, and a ROT-Net
+constexpr uint8_t body_byte = 0x3c;   // a small number in every type
+
+void read_model(upres::Bytes bytes)
+{
+    try {
+        const upres::ModelFile file = upres::parse_model(bytes);
+        if (file.field("kind") == "lutsr")
+            upres::lutsr::read_model(file);
+        else
+            upres::srcnn::read_network(file);
+    } catch (const upres::Error &error) {
+        if (error.status() != UPRES_ERROR_MODEL)
+            std::abort();
+    }
+}
+
+std::vector<uint8_t> file_with_header(const uint8_t *header, size_t size)
+{
+    const bool is_npy = header[1] == '\'';
+    std::vector<uint8_t> file;
+    if (is_npy)
+        file = {0x93, 'N', 'U', 'M', 'P', 'Y', 2, 0};
+    for (int byte = 0; byte < (is_npy ? 4 : 8); byte++)
+        file.push_back(static_cast<uint8_t>(size >> (8 * byte)));
+    file.insert(file.end(), header, header + size);
+    file.resize(file.size() + body_bytes, body_byte);
+    return file;
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    read_model({data, size});
+    if (size >= 2 && data[0] == '{') {
+        const std::vector<uint8_t> file = file_with_header(data, size);
+        read_model({file.data(), file.size()});
+    }
+    return 0;
+}
