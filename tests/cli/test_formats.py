@@ -64,10 +64,10 @@ def test_padded_rgb_ignores_its_fourth_byte(any_filter):
 
 def test_other_software_formats_are_converted_by_ffmpeg(any_filter):
     chains = [
-        link(f"format={name}", any_filter(format="yuv420p")) for name in ("rgb565", "yuv420p10be", "uyvy422")
+        link(f"format={name}", any_filter(format="yuv420p")) for name in ("x2rgb10", "yuv420p10be", "gbrpf32")
     ]
     for result in process(*(Job(flat((120, 110, 150)), chain, "yuv420p") for chain in chains)):
-        assert largest_difference(result, flat((120, 110, 150), size=result.size)) <= 5
+        assert largest_difference(result, flat((120, 110, 150), size=result.size)) <= 2
 
 
 def test_format_option_changes_depth_packing_and_subsampling(any_filter):
