@@ -149,7 +149,7 @@ Timing Gpu::median_time(const std::function<void()> &step, double seconds) const
     const Timing trial = time(step, trial_steps);
 
     std::array<double, 5> repeats{};
-    const int steps = std::clamp(1e6 * seconds / repeats.size() / trial.gpu, 8.0, 4000.0);
+    const int steps = std::clamp(1e6 * seconds / repeats.size() / trial.gpu, 2.0, 4000.0);
     for (double &repeat : repeats)
         repeat = time(step, steps).gpu;
     std::sort(repeats.begin(), repeats.end());

@@ -1,0 +1,1 @@
+"""The speed tables; see docs/measuring.md."""

@@ -1,0 +1,120 @@
+"""What is timed, and against what."""
+
+from dataclasses import dataclass, field
+
+from measure.tools import Selection
+
+from bench.source import Source
+
+Size = tuple[int, int]
+P540, P720, P1080, P2160 = (960, 540), (1280, 720), (1920, 1080), (3840, 2160)
+
+PEERS = {
+    "scale_cuda bicubic": "scale_cuda={}:{}:interp_algo=bicubic",
+    "scale_cuda lanczos": "scale_cuda={}:{}:interp_algo=lanczos",
+    "bilateral_cuda window_size=9": "bilateral_cuda=window_size=9",
+}
+BICUBIC, LANCZOS, BILATERAL = PEERS
+
+# Roughly the microseconds for a million input pixels. They only decide how many frames are timed.
+ROUGH_COST = {
+    "lutsr": 70,
+    "srcnn": 250,
+    "mfsr": 4000,
+    "uwtdenoise": 800,
+    "scale_cuda": 100,
+    "bilateral_cuda": 300,
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    subject: str  # a filter and its preset, or one of PEERS
+    size: Size
+    scale: float = 1
+
+    @property
+    def name(self) -> str:
+        return self.subject.split()[0]
+
+    @property
+    def preset(self) -> str:
+        return self.subject.split()[1]
+
+    @property
+    def output(self) -> Size:
+        return round(self.size[0] * self.scale), round(self.size[1] * self.scale)
+
+    @property
+    def work(self) -> str:
+        width, height = self.size
+        size = f"{height}p" if width * 9 == height * 16 else f"{width}x{height}"
+        return size if self.scale == 1 else f"{size} x{self.scale:g}"
+
+    def frames_in(self, seconds: float) -> int:
+        microseconds = ROUGH_COST[self.name] * self.size[0] * self.size[1] / 1e6
+        return max(round(seconds * 1e6 / microseconds), 16)
+
+    def chain(self, suffix: str = "_cuda") -> str:
+        if self.subject in PEERS:
+            return PEERS[self.subject].format(*self.output)
+        scale = "" if self.scale == 1 else f":scale={self.scale:g}"
+        return f"{self.name}{suffix}=preset={self.preset}{scale}"
+
+
+def usual(subject: str, size: Size) -> Case:
+    """At the filter's default scale."""
+    return Case(subject, size, 1 if subject.startswith("uwtdenoise") else 2)
+
+
+@dataclass(frozen=True)
+class Target:
+    case: Case
+    at_most: float | None  # microseconds, or with a peer, a share of its time on the same work
+    peer: str | None = None
+
+
+TARGETS = [
+    Target(Case("lutsr fast", P1080, 2), 0.45, BICUBIC),
+    Target(Case("lutsr medium", P1080, 2), 1.0, BICUBIC),
+    Target(Case("lutsr medium", P540, 4), 0.6, BICUBIC),
+    Target(Case("lutsr medium", P720, 1.5), 150),
+    Target(Case("lutsr paper", P1080, 2), None),
+    Target(Case("srcnn fast", P1080, 2), 1.6, BICUBIC),
+    Target(Case("srcnn medium", P1080, 2), None),
+    Target(Case("srcnn paper", P1080, 2), None),
+    Target(Case("mfsr fast", P540, 2), 1500),
+    Target(Case("mfsr medium", P540, 2), 4000),
+    Target(Case("mfsr medium", P1080, 2), 14000),
+    Target(Case("mfsr slow", P540, 2), 16000),
+    Target(Case("uwtdenoise fast", P1080), 1.0, BILATERAL),
+    Target(Case("uwtdenoise medium", P1080), 2000),
+    Target(Case("uwtdenoise slow", P1080), 8000),
+]
+
+# The published measurement of lutsr's method.
+PAPER_CASE, PAPER_LEAST_FPS, PAPER_MOST_MIB = Case("lutsr paper", (540, 540), 4), 10000, 32
+LEAST_TIMES_PYTORCH = {"paper": 7, "medium": 2}
+MOST_START_MS = 50
+MOST_MIB = {"lutsr": 512, "srcnn": 512, "mfsr": 1024, "uwtdenoise": 512}
+TWIN_CASE, TWIN_THREADS, TWIN_LEAST_FPS = Case("lutsr medium", P540, 2), 2, 20
+
+
+@dataclass
+class Bench:
+    """What the sections share."""
+
+    selection: Selection
+    source: Source
+    # Microseconds a frame on the GPU. A time through ffmpeg is preferred to one through the library.
+    times: dict[Case, float] = field(default_factory=dict)
+    _inputs: dict[Size, list[object]] = field(default_factory=dict)
+
+    def subjects(self, *filters: str) -> list[str]:
+        return [" ".join(each) for each in self.selection.subjects(*filters)]
+
+    def input(self, size: Size) -> list[object]:
+        """ffmpeg's arguments for the frames; the last is the raw NV12 file."""
+        if size not in self._inputs:
+            self._inputs[size] = self.source.write(self.selection.scratch / "{}x{}.nv12".format(*size), *size)
+        return self._inputs[size]

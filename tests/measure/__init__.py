@@ -1,0 +1,1 @@
+"""What `make bench` and `make quality` share; see docs/measuring.md."""

@@ -1,0 +1,101 @@
+"""Plots quality against time: python3 -m measure.plot BENCH.json QUALITY.json > plot.svg"""
+
+import json
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+# A title, the quality test, and the work that is timed.
+PANELS = [
+    ("Upscaling x2", "Set14 x2", "1080p x2"),
+    ("Upscaling video x4", "Vid4 x4", "540p x4"),
+    ("Denoising video", "sigma 20", "1080p"),
+]
+COLOURS = {
+    "lutsr": "#0072b2",
+    "srcnn": "#d55e00",
+    "mfsr": "#009e73",
+    "uwtdenoise": "#a64d9c",
+    "bicubic": "#666",
+}
+WIDTH, HEIGHT = 380, 340  # of a panel
+LEFT, RIGHT, TOP, BOTTOM = 55, 365, 35, 275  # of its axes
+
+Figures = dict[tuple[str, str], float]
+
+
+@dataclass(frozen=True)
+class Point:
+    subject: str
+    microseconds: float
+    decibels: float
+
+
+def read_figures(path: Path, unit: str) -> Figures:
+    """By subject and test. Where two tables have the same, the first counts: ffmpeg's, not the library's."""
+    rows = [row for row in json.loads(path.read_text())["rows"] if row["unit"] == unit and row["value"]]
+    return {(row["subject"].removeprefix("scale_cuda "), row["test"]): row["value"] for row in reversed(rows)}
+
+
+def text(x: float, y: float, words: str, attributes: str = 'text-anchor="middle"') -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(words)}</text>'
+
+
+def panel(title: str, test: str, work: str, points: list[Point]) -> Iterator[str]:
+    times, scores = [math.log10(point.microseconds) for point in points], [point.decibels for point in points]
+    first, last = min(times) - 0.3, max(times) + 0.3
+    low, high = math.floor(2 * min(scores) - 0.2) / 2, math.ceil(2 * max(scores) + 0.4) / 2
+
+    def across(microseconds: float) -> float:
+        return LEFT + (RIGHT - LEFT) * (math.log10(microseconds) - first) / (last - first)
+
+    def down(decibels: float) -> float:
+        return BOTTOM - (BOTTOM - TOP) * (decibels - low) / (high - low)
+
+    yield text((LEFT + RIGHT) / 2, 20, title, 'text-anchor="middle" font-weight="bold" font-size="14"')
+    yield text((LEFT + RIGHT) / 2, BOTTOM + 38, f"ms a frame, {work}")
+    yield text(-(TOP + BOTTOM) / 2, 16, f"PSNR in dB, {test}", 'text-anchor="middle" transform="rotate(-90)"')
+    for tick in (digit * 10**power for power in range(7) for digit in (1, 3)):
+        if first <= math.log10(tick) <= last:
+            yield f'<path d="M{across(tick):.1f} {TOP}V{BOTTOM}" stroke="#e4e4e4"/>'
+            yield text(across(tick), BOTTOM + 16, f"{tick / 1000:g}")
+    for half in range(round(2 * low), round(2 * high) + 1):
+        yield f'<path d="M{LEFT} {down(half / 2):.1f}H{RIGHT}" stroke="#e4e4e4"/>'
+        yield text(LEFT - 6, down(half / 2) + 4, f"{half / 2:.1f}", 'text-anchor="end"')
+
+    labels: list[tuple[float, float]] = []
+    for point in sorted(points, key=lambda point: -point.decibels):
+        x, y, colour = across(point.microseconds), down(point.decibels), COLOURS[point.subject.split()[0]]
+        crowded = any(abs(x - other_x) < 75 and abs(y - 9 - other_y) < 14 for other_x, other_y in labels)
+        labels.append((x, y + 17 if crowded else y - 9))
+        yield f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{colour}"/>'
+        yield text(*labels[-1], point.subject, f'text-anchor="middle" fill="{colour}"')
+
+
+def plot(bench_path: Path, quality_path: Path) -> str:
+    times, scores = read_figures(bench_path, "us"), read_figures(quality_path, "dB")
+    groups: list[str] = []
+    for title, test, work in PANELS:
+        subjects = [subject for subject, each in scores if each == test and (subject, work) in times]
+        if points := [Point(subject, times[subject, work], scores[subject, test]) for subject in subjects]:
+            body = "\n".join(panel(title, test, work, points))
+            groups.append(f'<g transform="translate({len(groups) * WIDTH})">\n{body}\n</g>')
+    if not groups:
+        raise ValueError("no filter has both a GPU time and a quality figure in these files")
+    caption = json.loads(bench_path.read_text())["heading"].splitlines()[0].lstrip("# ")
+    size = f'viewBox="0 0 {len(groups) * WIDTH} {HEIGHT}"'
+    start = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="11">'
+    background = '<rect width="100%" height="100%" fill="white"/>'
+    return "\n".join([start, background, *groups, text(8, HEIGHT - 8, caption, 'fill="#666"'), "</svg>"])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    try:
+        print(plot(Path(sys.argv[1]), Path(sys.argv[2])))
+    except (OSError, ValueError) as error:
+        sys.exit(f"Cannot plot: {error}")

@@ -1,0 +1,1 @@
+"""The quality tables; see docs/measuring.md."""
