@@ -13,7 +13,7 @@ linted_files = $(sort $(shell find $(LINTED_FOLDERS) -name build -prune -o -type
 C_FAMILY_FILES = $(foreach extension,c cpp cu h cuh,$(call linted_files,*.$(extension)))
 # Files that a script sources have no #! line, and are checked with that script.
 SHELL_SCRIPTS = configure.sh $(shell grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(LINTED_FOLDERS))
-TYPED_PYTHON = $(wildcard farm/upres_farm luts/train)
+TYPED_PYTHON = $(wildcard farm/upres_farm luts/train tests/bench tests/measure tests/quality)
 
 TIDY_TARGETS := $(addprefix tidy/,$(call linted_files,*.c) $(call linted_files,*.cpp) $(KERNEL_SOURCES))
 
