@@ -53,14 +53,19 @@ static av_cold void start_driver(void)
 static av_cold int check_cuda_driver(AVFilterContext *ctx)
 {
     static AVOnce once = AV_ONCE_INIT;
-    const char *cause = "libcuda.so.1 is missing or too old";
+    const char *name = NULL, *cause = NULL;
 
     ff_thread_once(&once, start_driver);
-    if (driver && driver_status == CUDA_SUCCESS)
+    if (!driver) {
+        av_log(ctx, AV_LOG_ERROR, "Cannot start CUDA: libcuda.so.1 is missing or too old.\n");
+    } else if (driver_status != CUDA_SUCCESS) {
+        driver->cuGetErrorName(driver_status, &name);
+        driver->cuGetErrorString(driver_status, &cause);
+        av_log(ctx, AV_LOG_ERROR, "Cannot start CUDA: %s (%s).\n", cause ? cause : "cuInit failed",
+               name ? name : "unknown error");
+    } else {
         return 0;
-    if (driver && driver->cuGetErrorString(driver_status, &cause) != CUDA_SUCCESS)
-        cause = "cuInit failed";
-    av_log(ctx, AV_LOG_ERROR, "Cannot start CUDA: %s.\n", cause);
+    }
     ff_upres_suggest_twin(ctx);
     return AVERROR(ENODEV);
 }
