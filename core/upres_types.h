@@ -140,7 +140,7 @@ typedef struct UpresConfig {
     UpresPreset preset;
     UpresView view;
     const UpresFormat *input;
-    const UpresFormat *output; /* any size for an upscaler, the input's for the denoiser */
+    const UpresFormat *output; /* any size; the denoiser's result is resampled if it is not the input's */
 
     /* lutsr, srcnn */
     const char *model_path; /* NULL is the preset's embedded model */

@@ -47,10 +47,6 @@ void plan_work(Plan &plan, const MethodInfo &method)
 {
     const UpresFormat &input = plan.input;
     const UpresFormat &output = plan.output;
-    if (!method.upscales && (input.width != output.width || input.height != output.height))
-        fail(UPRES_ERROR_ARGUMENT, "%s keeps the size, but the input is %dx%d and the output %dx%d",
-             method.name, input.width, input.height, output.width, output.height);
-
     const bool enlarges = method.upscales && plan.config.view != UPRES_VIEW_FLOW;
     plan.factor = enlarges ? factor_between(input, output) : 1;
     if (enlarges && plan.factor == 1)
