@@ -33,6 +33,8 @@ def transcode(tmp_path_factory):
         output = ["-fps_mode", "passthrough", "-c:v", encoder, "-f", "framecrc", "-"]
         done = traced(*source, "-vf", link(before, chain), *output, settings={"ENCODER_READS": 0}, env=env)
         assert done.stdout.count(b"\n0,") == FRAMES
+        if refusal := done.lines("^CUPTI refuses"):
+            pytest.skip(f"copies were NOT counted on this machine: {refusal[0]}")
         assert done.calls, f"nothing was traced:\n{done.log}"
         return done
 

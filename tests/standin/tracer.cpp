@@ -54,5 +54,5 @@ STANDIN_EXPORT int InitializeInjection()
         result = enable(1, subscriber, driver_domain);
     if (result != 0)
         std::fprintf(stderr, "CUPTI refuses to trace, with error %d\n", result);
-    return result == 0;
+    return 1;
 }
