@@ -24,7 +24,7 @@ def transcode(tmp_path_factory):
     if ON_GPU:
         clip = encode(scene(size=(176, 144), frames=PERIOD), folder / "period.h264")
         (folder / "in.h264").write_bytes(clip.read_bytes() * (FRAMES // PERIOD))
-        source, before, env = [*NVDEC, "-i", folder / "in.h264"], "", cupti_environment()
+        source, before, env = [*NVDEC, "-threads", 1, "-i", folder / "in.h264"], "", cupti_environment()
     else:
         source = [*DEVICE, *raw_input(scene(size=(32, 32), pix_fmt="nv12"), folder / "in.raw")]
         before, env = f"hwupload,loop={FRAMES - 1}:1", {}
