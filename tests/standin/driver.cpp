@@ -171,7 +171,7 @@ UNUSED(cuGraphicsUnmapResources) UNUSED(cuGraphicsUnregisterResource) UNUSED(cuL
 UNUSED(cuLinkComplete) UNUSED(cuLinkCreate) UNUSED(cuLinkDestroy) UNUSED(cuMemAllocManaged) UNUSED(cuMemcpy)
 UNUSED(cuMemcpyAsync) UNUSED(cuModuleGetGlobal) UNUSED(cuStreamAddCallback) UNUSED(cuStreamQuery)
 UNUSED(cuStreamWaitEvent)
-// clang-format on
+    // clang-format on
 
     STANDIN_EXPORT Result cuMemcpy2D_v2(const CUDA_MEMCPY2D *copy)
 {
