@@ -77,6 +77,10 @@ check_options() {
     done
     [[ $ROOT/ != "${BUILD%/}"/* ]] || die "the build folder '$BUILD' contains the sources." \
         "Give --build-dir a folder of its own."
+    # `make clean` empties the folder, so it must be new, empty or ours.
+    [[ $BUILD == "$ROOT/build" || ! -e $BUILD || -f $BUILD/nv-codec-headers/.upres-origin ||
+        -z $(find "$BUILD" -mindepth 1 -maxdepth 1 ! -name 'configure.??????') ]] ||
+        die "the build folder '$BUILD' holds other files." "Give --build-dir a folder of its own."
     [[ $SUFFIX =~ ^[[:alnum:]._+-]*$ ]] || die "--suffix '$SUFFIX' cannot end a program's name." \
         "Use letters, digits and . _ + -, as in --suffix=-upres."
     [[ $FETCH =~ ^(none|(upstream|debian)(,(upstream|debian))?)$ ]] ||

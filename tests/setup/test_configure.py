@@ -1,7 +1,7 @@
 """configure.sh's options, tool detection and refusals."""
 
 import pytest
-from setup_support import ROOT, Workspace, assert_refused, run
+from setup_support import ROOT, Workspace, assert_refused, run, snapshot, write
 
 
 @pytest.fixture
@@ -123,6 +123,14 @@ def test_ffmpeg_configure_cannot_fail_quietly(space, flag, phrase):
     space.configure()
     (space.build / "ffmpeg.flags").write_text(flag + "\n")
     assert_refused(run("scripts/run-ffmpeg-configure.sh", space.build, "lutsr", check=False), phrase)
+
+
+def test_clean_keeps_the_configuration(space):
+    space.configure()
+    before = snapshot(space.build)
+    write(space.build / "bin/ffmpeg", "built")
+    run("make", "clean", f"BUILD={space.build}")
+    assert snapshot(space.build) == before
 
 
 def test_make_before_configure_names_it(space):

@@ -64,6 +64,8 @@ def test_bad_sources_are_refused_and_the_build_is_kept(space):
 
 def test_a_folder_of_the_users_is_never_replaced(space):
     notes = write(space.build / "ffmpeg/notes.txt", "mine")
+    assert_refused(space.configure(check=False), "holds other files")
+    write(space.build / "nv-codec-headers/.upres-origin", "an earlier run")
     assert_refused(space.configure(check=False), "is in the way")
     assert notes.exists()
 
