@@ -33,7 +33,7 @@ def pytest_configure(config):
 
 def pytest_sessionstart(session):
     if ON_GPU and not hasattr(session.config, "workerinput") and driver.count_gpus() == 0:
-        pytest.exit("No NVIDIA GPU was found. `make check` runs the tests that need none.", returncode=1)
+        raise pytest.UsageError("no NVIDIA GPU was found. `make check` runs the tests that need none.")
 
 
 def pytest_ignore_collect(collection_path):

@@ -66,11 +66,14 @@ def test_chained_filters_upload_once(any_filter):
 
 
 @pytest.mark.gpu
-def test_software_frames_reach_scale_cuda_in_a_format_of_nvenc(any_filter):
-    chain = link(any_filter(), "scale_cuda=64:64", any_filter.download("p010"))
-    results = process(Job(flat(pix_fmt="yuv420p10"), chain, "p010"), level="info")
-    assert largest_difference(results[0], flat(size=(64, 64), pix_fmt="p010")) <= 1
-    assert results.run.lines(rf"{any_filter.name}.*p010")
+@pytest.mark.slow
+def test_software_frames_reach_scale_cuda_in_a_format_of_nvenc():
+    """In one run, since the driver first has to compile scale_cuda."""
+    chains = [link(each(), "scale_cuda=64:64", each.download("p010")) for each in FILTERS]
+    results = process(*(Job(flat(pix_fmt="yuv420p10"), chain, "p010") for chain in chains), level="info")
+    for each, result in zip(FILTERS, results, strict=True):
+        assert largest_difference(result, flat(size=(64, 64), pix_fmt="p010")) <= 1, each
+    assert len(results.run.lines("leaves as CUDA frames in p010")) == len(FILTERS)
 
 
 def test_sixteen_references_need_no_extra_surfaces(any_filter, tmp_path):
@@ -105,7 +108,7 @@ def test_the_device_of_the_input_frames_is_used(any_filter, tmp_path):
 @pytest.mark.gpu
 def test_with_no_gpu_the_error_names_the_twin(any_filter):
     source = ["-f", "lavfi", "-i", "color=s=16x16:d=0.04"]
-    log = refusal(*source, "-vf", any_filter(), *NULL, env={"CUDA_VISIBLE_DEVICES": ""})
+    log = refusal(*source, "-vf", any_filter(), *NULL, env={"CUDA_VISIBLE_DEVICES": "-1"})
     assert any_filter.twin_name in log.replace(any_filter.name, "")
 
 

@@ -75,7 +75,8 @@ class Filter:
         formats = ("nv12", "p010") if self.on_gpu else ("yuv420p", "yuv420p10")
         pix_fmt = formats[depth > 8]
         source = File(path, [*(NVDEC if self.on_gpu else []), *reading])
-        return Job(source, link(before, self(**options), self.download(pix_fmt)), pix_fmt)
+        no_fallback = "format=cuda" if self.on_gpu else ""  # to a software decoder
+        return Job(source, link(no_fallback, before, self(**options), self.download(pix_fmt)), pix_fmt)
 
     def sized(self, width: int, height: int) -> dict:
         """The options for an output size, if the filter has them."""

@@ -72,7 +72,6 @@ GpuMemory::GpuMemory(const std::vector<uint8_t> &content) : size_(content.size()
 {
     EXPECT_CUDA(gpu().driver->cuMemAlloc(&address_, size_));
     EXPECT_CUDA(gpu().driver->cuMemcpyHtoDAsync(address_, content.data(), size_, gpu().stream));
-    EXPECT_CUDA(gpu().driver->cuStreamSynchronize(gpu().stream));
 }
 
 GpuMemory::~GpuMemory()

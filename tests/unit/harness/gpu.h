@@ -7,7 +7,7 @@
 
 namespace test {
 
-// Copies are complete on return, and come after all the work that is queued on the tests' stream.
+// Copies keep their order with the work on the tests' stream. The host's side of one is complete on return.
 class GpuMemory {
 public:
     explicit GpuMemory(const std::vector<uint8_t> &content);
