@@ -91,6 +91,39 @@ int attribute(int which)
 
 } // namespace
 
+STANDIN_EXPORT Result cuMemcpy2D_v2(const CUDA_MEMCPY2D *copy)
+{
+    return copy_rows(__func__, *copy);
+}
+
+STANDIN_EXPORT Result cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy)
+{
+    return copy_rows(__func__, *copy);
+}
+
+STANDIN_EXPORT Result cuGetErrorName(Result error, const char **name)
+{
+    const std::map<Result, const char *> names{
+        {invalid_value, "CUDA_ERROR_INVALID_VALUE"},
+        {out_of_memory, "CUDA_ERROR_OUT_OF_MEMORY"},
+        {no_device, "CUDA_ERROR_NO_DEVICE"},
+        {invalid_device, "CUDA_ERROR_INVALID_DEVICE"},
+        {invalid_context, "CUDA_ERROR_INVALID_CONTEXT"},
+        {no_binary_for_gpu, "CUDA_ERROR_NO_BINARY_FOR_GPU"},
+        {unsupported_ptx_version, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
+        {invalid_handle, "CUDA_ERROR_INVALID_HANDLE"},
+        {not_supported, "CUDA_ERROR_NOT_SUPPORTED"},
+        {unknown, "CUDA_ERROR_UNKNOWN"},
+    };
+    *name = names.count(error) ? names.at(error) : nullptr;
+    return *name ? success : invalid_value;
+}
+
+STANDIN_EXPORT Result cuGetErrorString(Result error, const char **text)
+{
+    return answer(text, error == out_of_memory ? "out of memory" : "reported by the stand-in driver");
+}
+
 // `parameters` are in brackets, and the rest is an expression for the result.
 #define CALL(function, needs, parameters, ...)                                                               \
     STANDIN_EXPORT Result function parameters                                                                \
@@ -171,37 +204,3 @@ UNUSED(cuGraphicsUnmapResources) UNUSED(cuGraphicsUnregisterResource) UNUSED(cuL
 UNUSED(cuLinkComplete) UNUSED(cuLinkCreate) UNUSED(cuLinkDestroy) UNUSED(cuMemAllocManaged) UNUSED(cuMemcpy)
 UNUSED(cuMemcpyAsync) UNUSED(cuModuleGetGlobal) UNUSED(cuStreamAddCallback) UNUSED(cuStreamQuery)
 UNUSED(cuStreamWaitEvent)
-    // clang-format on
-
-    STANDIN_EXPORT Result cuMemcpy2D_v2(const CUDA_MEMCPY2D *copy)
-{
-    return copy_rows(__func__, *copy);
-}
-
-STANDIN_EXPORT Result cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy)
-{
-    return copy_rows(__func__, *copy);
-}
-
-STANDIN_EXPORT Result cuGetErrorName(Result error, const char **name)
-{
-    const std::map<Result, const char *> names{
-        {invalid_value, "CUDA_ERROR_INVALID_VALUE"},
-        {out_of_memory, "CUDA_ERROR_OUT_OF_MEMORY"},
-        {no_device, "CUDA_ERROR_NO_DEVICE"},
-        {invalid_device, "CUDA_ERROR_INVALID_DEVICE"},
-        {invalid_context, "CUDA_ERROR_INVALID_CONTEXT"},
-        {no_binary_for_gpu, "CUDA_ERROR_NO_BINARY_FOR_GPU"},
-        {unsupported_ptx_version, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
-        {invalid_handle, "CUDA_ERROR_INVALID_HANDLE"},
-        {not_supported, "CUDA_ERROR_NOT_SUPPORTED"},
-        {unknown, "CUDA_ERROR_UNKNOWN"},
-    };
-    *name = names.count(error) ? names.at(error) : nullptr;
-    return *name ? success : invalid_value;
-}
-
-STANDIN_EXPORT Result cuGetErrorString(Result error, const char **text)
-{
-    return answer(text, error == out_of_memory ? "out of memory" : "reported by the stand-in driver");
-}
