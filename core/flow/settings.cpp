@@ -6,7 +6,7 @@ Settings preset_settings(UpresPreset preset)
 {
     constexpr float smoothness = 1, brightness = 1, noise = 1.5f, edge = 20;
     if (preset == UPRES_PRESET_FAST)
-        return {0, 1, 1, {smoothness, brightness, noise, edge, 2, 4}};
+        return {0, 1, 2, {smoothness, brightness, noise, edge, 2, 4}};
     if (preset == UPRES_PRESET_MEDIUM)
         return {0, 2, 3, {smoothness, brightness, noise, edge, 3, 5}};
     return {0, 5, 6, {smoothness, brightness, noise, edge, 5, 5}};

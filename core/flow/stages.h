@@ -3,6 +3,7 @@
 
 #include "core/flow/field.h"
 #include "core/flow/settings.h"
+#include "core/flow/wheel.h"
 #include "core/samples.h"
 
 namespace upres::flow {
@@ -58,6 +59,7 @@ public:
     virtual void shrink(const ShrinkArgs &args) = 0;
     virtual void warp(const WarpArgs &args) = 0;
     virtual void find_cut(const CutArgs &args) = 0;
+    virtual void paint(const PaintArgs &args) = 0;
 };
 
 } // namespace upres::flow

@@ -4,6 +4,7 @@
 
 #include "core/flow/pyramid.h"
 #include "cpu/flow/tile.h"
+#include "cpu/runtime/pixels.h"
 
 namespace upres::cpu {
 namespace {
@@ -14,12 +15,7 @@ public:
 
     void shrink(const flow::ShrinkArgs &args) override
     {
-        constexpr int band = 16;
-        device_.parallel_rows(args.height, band, [&](int begin, int end, int /*worker*/) {
-            for (int y = begin; y < end; y++)
-                for (int x = 0; x < args.width; x++)
-                    flow::shrink_at(args, x, y);
-        });
+        each_pixel(device_, {args.width, args.height}, [&](int x, int y) { flow::shrink_at(args, x, y); });
     }
 
     void warp(const flow::WarpArgs &args) override
@@ -40,6 +36,11 @@ public:
         for (int index = 0; index < pixels; index++)
             mismatches += flow::is_mismatch(args, index) ? 1 : 0;
         *args.cut = flow::is_cut(mismatches, pixels) ? 1 : 0;
+    }
+
+    void paint(const flow::PaintArgs &args) override
+    {
+        each_pixel(device_, {args.target.width, args.target.height}, [&](int x, int y) { args.paint(x, y); });
     }
 
 private:

@@ -5,8 +5,9 @@
 
 namespace upres::cuda {
 
-constexpr int flow_shrink_width = 32;
-constexpr int flow_shrink_height = 4;
+// flow_shrink and flow_paint have a thread for each sample.
+constexpr int flow_block_width = 32;
+constexpr int flow_block_height = 4;
 
 // A thread of flow_warp holds a quad: 2x2 pixels of the tile.
 constexpr int flow_quad_columns = flow::tile_width / 2;

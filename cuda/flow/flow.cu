@@ -1,4 +1,4 @@
-// Optical flow: pyramid levels, warps and scene cuts. core/flow/solver.h describes the method.
+// Optical flow: pyramid levels, warps, scene cuts and the view. core/flow/solver.h describes the method.
 #include "core/flow/pyramid.h"
 #include "cuda/flow/blocks.h"
 #include "cuda/runtime/kernel.cuh"
@@ -163,10 +163,10 @@ private:
 } // namespace
 
 // A thread for each sample of the level.
-UPRES_KERNEL(flow_shrink, flow::ShrinkArgs, (flow_shrink_width * flow_shrink_height), 4)
+UPRES_KERNEL(flow_shrink, flow::ShrinkArgs, (flow_block_width * flow_block_height), 4)
 {
-    const int x = static_cast<int>(blockIdx.x * flow_shrink_width + threadIdx.x);
-    const int y = static_cast<int>(blockIdx.y * flow_shrink_height + threadIdx.y);
+    const int x = static_cast<int>(blockIdx.x * flow_block_width + threadIdx.x);
+    const int y = static_cast<int>(blockIdx.y * flow_block_height + threadIdx.y);
     if (x < args.width && y < args.height)
         flow::shrink_at(args, x, y);
 }
@@ -203,6 +203,15 @@ UPRES_KERNEL(flow_find_cut, flow::CutArgs, flow_cut_threads, 1)
     }
     if (threadIdx.x == 0)
         *args.cut = flow::is_cut(mismatches, pixels) ? 1 : 0;
+}
+
+// A thread for each sample of the component.
+UPRES_KERNEL(flow_paint, flow::PaintArgs, (flow_block_width * flow_block_height), 4)
+{
+    const int x = static_cast<int>(blockIdx.x * flow_block_width + threadIdx.x);
+    const int y = static_cast<int>(blockIdx.y * flow_block_height + threadIdx.y);
+    if (x < args.target.width && y < args.target.height)
+        args.paint(x, y);
 }
 
 } // namespace upres::cuda

@@ -11,16 +11,16 @@ class FlowStages final : public flow::Stages {
 public:
     explicit FlowStages(Device &device)
         : device_(device),
-          shrink_(device.kernel(fatbin_flow(), "flow_shrink", {flow_shrink_width, flow_shrink_height})),
+          shrink_(device.kernel(fatbin_flow(), "flow_shrink", {flow_block_width, flow_block_height})),
           warp_(device.kernel(fatbin_flow(), "flow_warp", {flow_quad_columns, flow_quad_rows})),
-          find_cut_(device.kernel(fatbin_flow(), "flow_find_cut", {flow_cut_threads}))
+          find_cut_(device.kernel(fatbin_flow(), "flow_find_cut", {flow_cut_threads})),
+          paint_(device.kernel(fatbin_flow(), "flow_paint", {flow_block_width, flow_block_height}))
     {
     }
 
     void shrink(const flow::ShrinkArgs &args) override
     {
-        device_.launch(shrink_, tiles({args.width, args.height}, flow_shrink_width, flow_shrink_height),
-                       args);
+        device_.launch(shrink_, tiles({args.width, args.height}, flow_block_width, flow_block_height), args);
     }
 
     void warp(const flow::WarpArgs &args) override
@@ -31,9 +31,15 @@ public:
 
     void find_cut(const flow::CutArgs &args) override { device_.launch(find_cut_, {}, args); }
 
+    void paint(const flow::PaintArgs &args) override
+    {
+        const Size size{args.target.width, args.target.height};
+        device_.launch(paint_, tiles(size, flow_block_width, flow_block_height), args);
+    }
+
 private:
     Device &device_;
-    Kernel shrink_, warp_, find_cut_;
+    Kernel shrink_, warp_, find_cut_, paint_;
 };
 
 } // namespace

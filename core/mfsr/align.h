@@ -1,0 +1,118 @@
+// Placing each frame's samples, for both back ends.
+//
+// Flow between aliased frames is biased, and drifts when it is chained. One Lucas-Kanade step against the
+// enlarged picture, which has neither fault, corrects it.
+#pragma once
+
+#include "core/flow/solver.h"
+#include "core/mfsr/stages.h"
+
+namespace upres::mfsr {
+
+constexpr int align_radius = 2; // of the step's square window, in cells
+
+// The patch of a cell in the picture, with the knots at the edges repeated.
+UPRES_INLINE Patch picture_patch(const State &state, const Knots<float> *knots, int x, int y)
+{
+    Patch patch;
+    for (int j = 0; j < 4; j++) {
+        for (int i = 0; i < 4; i++) {
+            const int column = clamp(2 * x + i - 1, 0, 2 * state.width - 1);
+            const int row = clamp(2 * y + j - 1, 0, 2 * state.height - 1);
+            patch.knots[j][i] = knots[state.cell(column >> 1, row >> 1)].values[row & 1][column & 1];
+        }
+    }
+    return patch;
+}
+
+// The pixel of a frame that is nearest to a point.
+struct Nearest {
+    bool exists;
+    float value;
+    Vector offset; // from the point
+
+    UPRES_INLINE Nearest(const Source &frame, Vector point)
+    {
+        const Vector pixel{rintf(point.x), rintf(point.y)};
+        const int x = static_cast<int>(pixel.x);
+        const int y = static_cast<int>(pixel.y);
+        exists = x >= 0 && x < frame.width && y >= 0 && y < frame.height;
+        value = static_cast<float>(frame.clamped(x, y)) / levels_per_code;
+        offset = pixel - point;
+    }
+};
+
+// The normal equations of the step: xx, xy, yy, then the two right sides. They add up over its window.
+struct Moments {
+    static constexpr int count = 5;
+    float values[count];
+
+    UPRES_INLINE void operator+=(const Moments &other)
+    {
+        for (int k = 0; k < count; k++)
+            values[k] += other.values[k];
+    }
+};
+
+// `point` is where the flow takes the cell's centre in `frame`.
+UPRES_INLINE Moments moments_at(const Patch &picture, const Source &frame, Vector point)
+{
+    // Strong edges and outliers must not rule the window.
+    constexpr float edge_damping = 0.0007f;
+    constexpr float outlier_damping = 0.057f;
+
+    const Nearest nearest(frame, point);
+    const Taps across = Taps::value(nearest.offset.x);
+    const Taps down = Taps::value(nearest.offset.y);
+    const float misfit = nearest.value - picture.sample(across, down);
+    const Vector slope{picture.sample(Taps::slope(nearest.offset.x), down),
+                       picture.sample(across, Taps::slope(nearest.offset.y))};
+    const float weight =
+        flow::inverse(1 + edge_damping * dot(slope, slope) + outlier_damping * misfit * misfit);
+    const Vector weighted = (nearest.exists ? weight : 0) * slope;
+    return {{weighted.x * slope.x, weighted.x * slope.y, weighted.y * slope.y, weighted.x * misfit,
+             weighted.y * misfit}};
+}
+
+UPRES_INLINE Vector corrected(Vector point, const Moments &sums, const Pass &pass)
+{
+    constexpr float limit = 0.5f; // cells
+    constexpr float window = (2 * align_radius + 1) * (2 * align_radius + 1);
+    const float xx = sums.values[0] + window * pass.stiffness;
+    const float xy = sums.values[1];
+    const float yy = sums.values[2] + window * pass.stiffness;
+    const float scale = flow::inverse(xx * yy - xy * xy);
+    return point - Vector{clamp(scale * (yy * sums.values[3] - xy * sums.values[4]), -limit, limit),
+                          clamp(scale * (xx * sums.values[4] - xy * sums.values[3]), -limit, limit)};
+}
+
+// Writes one sample and its misfit. Its confidence is 1 if it can be used at all, else 0.
+template <typename Real>
+UPRES_INLINE void place_sample(const State &state, int frame, int x, int y, const Nearest &nearest,
+                               const Patch &picture)
+{
+    const auto rounded = [](float value) { return static_cast<int>(rintf(value)); };
+    Sample sample{};
+    sample.offset_x = rounded(nearest.offset.x * Sample::offset_steps);
+    sample.offset_y = rounded(nearest.offset.y * Sample::offset_steps);
+    const float misfit = nearest.value - picture.sample(sample.offset());
+    float residual = misfit;
+    if (state.picture_knots != state.start_knots)
+        residual = nearest.value - picture_patch(state, state.start_knots, x, y).sample(sample.offset());
+    sample.residual_code =
+        rounded(clamp(residual, -Sample::max_residual, Sample::max_residual) * Sample::residual_steps);
+    sample.confidence_root = nearest.exists ? static_cast<int>(Sample::confidence_steps) : 0;
+    const int index = state.sample(frame, state.cell(x, y));
+    state.samples[index] = sample;
+    state.spare.as<Real>()[index] = Real(nearest.exists ? misfit : 0);
+}
+
+// For a frame beyond a cut.
+template <typename Real>
+UPRES_INLINE void drop_sample(const State &state, int index)
+{
+    state.samples[index] = Sample{};
+    state.spare.as<Real>()[index] = Real(0.0f);
+}
+
+} // namespace upres::mfsr

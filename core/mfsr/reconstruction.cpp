@@ -1,0 +1,98 @@
+#include "core/mfsr/reconstruction.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace upres::mfsr {
+namespace {
+
+// About this many cells are enough to measure the aliasing in a picture.
+constexpr double evidence_cells = 16384;
+
+int evidence_stride(const State &state)
+{
+    // Odd, so that it does not fall in step with an encoder's blocks.
+    return static_cast<int>(std::sqrt(state.width * state.height / evidence_cells)) | 1;
+}
+
+} // namespace
+
+template <typename T>
+T *Reconstruction::allocate(Backend &backend, size_t count)
+{
+    return memory_.emplace_back(backend, count * sizeof(T)).template data<T>();
+}
+
+Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor,
+                               int frames, double blur, std::vector<Pass> passes)
+    : stages_(std::move(stages)), passes_(std::move(passes))
+{
+    const size_t cells = static_cast<size_t>(size.width) * size.height;
+    const size_t pixels = cells * factor * factor;
+    const auto bytes = [&](size_t reals) {
+        return align_up(reals * stages_->real_bytes(), Backend::alignment);
+    };
+    state_.width = size.width;
+    state_.height = size.height;
+
+    state_.blur = fit_blur(factor, blur);
+
+    cleared_bytes_ = 2 * bytes(pixels) + bytes(2 * pixels) + bytes(frames * cells) + sizeof(Evidence);
+    cleared_ = allocate<uint8_t>(backend, cleared_bytes_);
+    uint8_t *next = cleared_;
+    const auto take = [&](size_t reals) { return Reals{std::exchange(next, next + bytes(reals))}; };
+    state_.detail = take(pixels);
+    state_.leading = take(pixels);
+    state_.flux = take(2 * pixels);
+    first_duals_ = take(frames * cells);
+    state_.evidence = reinterpret_cast<Evidence *>(next);
+
+    first_spare_ = {allocate<uint8_t>(backend, bytes(frames * cells))};
+    state_.leading_knots = {allocate<uint8_t>(backend, bytes(4 * cells))};
+    state_.force_knots = {allocate<uint8_t>(backend, bytes(4 * cells))};
+    state_.metrics = allocate<Metric>(backend, pixels);
+    state_.start_knots = allocate<Knots<float>>(backend, cells);
+    if (passes_.size() > 1)
+        later_knots_ = allocate<Knots<float>>(backend, cells);
+    state_.support = allocate<Pair<float>>(backend, cells);
+    state_.steps = allocate<float>(backend, cells);
+    state_.samples = allocate<Sample>(backend, frames * cells);
+}
+
+void Reconstruction::run(const Frames &frames, const Source &start, const Target &target)
+{
+    state_.frames = frames.before.length + 1 + frames.after.length;
+    state_.past = frames.before.length;
+    state_.start = start;
+    state_.duals = first_duals_;
+    state_.spare = first_spare_;
+    stages_->clear(cleared_, cleared_bytes_);
+
+    for (const Pass &pass : passes_) {
+        state_.pass = pass;
+        prepare(frames, &pass == &passes_.front());
+        for (int iteration = 0; iteration < pass.iterations; iteration++) {
+            stages_->project(state_);
+            stages_->compare(state_);
+            std::swap(state_.duals, state_.spare);
+            stages_->descend(state_);
+        }
+    }
+    stages_->finish({state_, target});
+}
+
+void Reconstruction::prepare(const Frames &frames, bool first_pass)
+{
+    state_.picture_knots = first_pass ? state_.start_knots : later_knots_;
+    stages_->blur_picture(state_);
+
+    AlignArgs align{state_, {}, {frames.before, frames.after}};
+    std::copy(frames.sources.begin(), frames.sources.end(), align.frames);
+    stages_->align(align);
+    stages_->weigh(state_);
+    if (first_pass)
+        stages_->find_evidence({state_, frames.sources[0], evidence_stride(state_)});
+    stages_->shape(state_);
+}
+
+} // namespace upres::mfsr

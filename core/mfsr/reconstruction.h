@@ -1,0 +1,42 @@
+// The order of the stages that reconstruct one component, and the memory that they work in.
+#pragma once
+
+#include <memory>
+
+#include "core/backend.h"
+#include "core/mfsr/stages.h"
+
+namespace upres::mfsr {
+
+// One component of the frames in a window.
+struct Frames {
+    std::array<Source, max_frames> sources; // the centre, those before it from the nearest, those after it
+    flow::Path before, after;               // their lengths count those frames
+};
+
+class Reconstruction {
+public:
+    // `size` is the input's, and `frames` the most that a window will hold.
+    Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor, int frames,
+                   double blur, std::vector<Pass> passes);
+
+    // `start` is the enlarged centre frame, in a LevelPlane.
+    void run(const Frames &frames, const Source &start, const Target &target);
+
+private:
+    template <typename T>
+    T *allocate(Backend &backend, size_t count);
+    void prepare(const Frames &frames, bool first_pass);
+
+    std::unique_ptr<Stages> stages_;
+    std::vector<Pass> passes_;
+    std::vector<Buffer> memory_;
+    State state_{};
+    Knots<float> *later_knots_ = nullptr; // picture_knots after the first pass
+    // One block holds everything that starts from 0.
+    uint8_t *cleared_ = nullptr;
+    size_t cleared_bytes_ = 0;
+    Reals first_duals_{}, first_spare_{};
+};
+
+} // namespace upres::mfsr

@@ -1,0 +1,48 @@
+#include "core/mfsr/settings.h"
+
+namespace upres::mfsr {
+namespace {
+
+constexpr int max_iterations = 1000;
+constexpr float max_lambda = 100;
+constexpr float max_blur = 8;
+
+Settings preset_settings(UpresPreset preset, int factor)
+{
+    (void)factor;
+    Pass first{16, 23, 4.5f, 0.035f, 0.038f, 2.45f, 6, 0.42f, 0.8f, 0.057f, 0.13f};
+    Pass second{16, 23, 4.5f, 0.44f, 0.06f, 2.45f, 6, 0.75f, 0.8f, 0.057f, 0.13f};
+    const flow::Settings flow = flow::preset_settings(preset);
+    if (preset == UPRES_PRESET_FAST)
+        return {UPRES_PRESET_FAST, flow, {first}};
+    if (preset == UPRES_PRESET_MEDIUM)
+        return {UPRES_PRESET_MEDIUM, flow, {first}};
+    return {UPRES_PRESET_MEDIUM, flow, {first, second}};
+}
+
+} // namespace
+
+int default_radius(UpresPreset preset)
+{
+    return preset == UPRES_PRESET_FAST ? 2 : preset == UPRES_PRESET_MEDIUM ? 3 : 4;
+}
+
+Settings settings_of(const Plan &plan)
+{
+    const UpresConfig &config = plan.config;
+    require_range("blur", config.blur, 0, max_blur);
+    Settings settings = preset_settings(config.preset, plan.factor);
+    for (Pass &pass : settings.passes) {
+        if (config.iterations != UPRES_AUTO) {
+            require_range("iterations", config.iterations, 1, max_iterations);
+            pass.iterations = config.iterations;
+        }
+        if (config.lambda != UPRES_AUTO) {
+            require_range("lambda", config.lambda, 0, max_lambda);
+            pass.lambda *= config.lambda;
+        }
+    }
+    return settings;
+}
+
+} // namespace upres::mfsr

@@ -1,0 +1,40 @@
+// The presets of multi-frame super-resolution. Brightness is in 8-bit code values throughout.
+#pragma once
+
+#include <vector>
+
+#include "core/flow/settings.h"
+#include "core/method.h"
+
+namespace upres::mfsr {
+
+// What one pass believes. A pass aligns the frames to the picture so far, and then solves.
+struct Pass {
+    int iterations;
+
+    float stiffness;     // how much texture it takes to move a sample from where the flow put it
+    float coarse_misfit; // how fast a sample's confidence falls with the local mean of the misfit
+    float fine_misfit;   // and with the misfit itself, which the missing detail also causes
+
+    float lambda;     // weight of the regulariser
+    float knee;       // the gradient, a pixel, at which Huber's function turns linear
+    float edge;       // the squared gradient from which the regulariser weakens
+    float anisotropy; // 0 to 1: how much more it weakens across an edge than along it
+    float flatten;    // 0 to 1: the share of the start's own gradient that it acts on
+
+    // 0 to 1: how far one iteration moves each dual. The primal steps follow from them.
+    float data_rate, flux_rate;
+};
+
+struct Settings {
+    UpresPreset network; // the srcnn preset that makes the start
+    flow::Settings flow;
+    std::vector<Pass> passes;
+};
+
+int default_radius(UpresPreset preset);
+
+// The plan's preset, with its own options checked and applied.
+Settings settings_of(const Plan &plan);
+
+} // namespace upres::mfsr

@@ -1,0 +1,150 @@
+// The arithmetic of the primal-dual iteration, for both back ends. It minimises
+//
+//     the sum over samples of L1(confidence * (the sample of the detail - residual))
+//     + lambda * the sum over pixels of Huber(metric * gradient(detail + flatten * start)),
+//
+// where the corner of L1 is rounded too. Outside the picture the detail and its knots are 0.
+#pragma once
+
+#include "core/mfsr/trust.h"
+
+namespace upres::mfsr {
+
+// The slope of the data term where it is linear: no sample pulls harder.
+constexpr float max_dual = 0.39f;
+
+// The largest product of primal step and curvature that is stable with a dual of this rate, less a margin.
+UPRES_INLINE float stable_gain(float rate)
+{
+    constexpr float margin = 0.9f;
+    return margin * 2 * (2 - rate) / (3 * rate);
+}
+
+// The products of a gradient's components, or a mean of them.
+struct Structure {
+    float xx, xy, yy;
+
+    UPRES_INLINE Structure operator+(const Structure &other) const
+    {
+        return {xx + other.xx, xy + other.xy, yy + other.yy};
+    }
+    UPRES_INLINE friend Structure operator*(float scale, const Structure &structure)
+    {
+        return {scale * structure.xx, scale * structure.xy, scale * structure.yy};
+    }
+};
+
+// Weakens the regulariser where the picture so far has edges, most of all across them; and sets the cell's
+// step.
+template <typename Real, int Factor>
+UPRES_INLINE void shape_cell(const State &state, int x, int y)
+{
+    constexpr float faint_edge = 6.6f; // a squared gradient below this has no direction worth following
+    constexpr float gradient_norm = 8; // the squared norm of the gradient as an operator
+    const Pass &pass = state.pass;
+
+    float pixels[Factor + 3][Factor + 3];
+    for (int j = 0; j < Factor + 3; j++) {
+        for (int i = 0; i < Factor + 3; i++)
+            pixels[j][i] = state.picture_at<Real>(x * Factor + i - 1, y * Factor + j - 1);
+    }
+    const auto corner = [&](int i, int j) {
+        const float falling = pixels[j + 2][i + 2] - pixels[j + 1][i + 1];
+        const float rising = pixels[j + 1][i + 2] - pixels[j + 2][i + 1];
+        const Vector gradient = 0.5f * Vector{falling + rising, falling - rising};
+        return Structure{gradient.x * gradient.x, gradient.x * gradient.y, gradient.y * gradient.y};
+    };
+
+    float strongest = 0;
+    for (int pixel = 0; pixel < Factor * Factor; pixel++) {
+        const int i = pixel % Factor;
+        const int j = pixel / Factor;
+        const Structure mean = smoothed([&](int k, int l) { return corner(i + k, j + l); });
+        const float energy = mean.xx + mean.yy;
+        const float strength = flow::inverse_root(1 + energy * flow::inverse(pass.edge));
+        const float scale = Metric::steps * strength * flow::inverse_root(strength);
+        const float lean = scale * pass.anisotropy * flow::inverse(energy + faint_edge);
+        // Rounding the diagonal up and the rest towards 0 keeps the matrix positive definite.
+        state.metrics[(y * Factor + j) * state.start.width + x * Factor + i] = {
+            static_cast<uint8_t>(scale - lean * mean.xx + 1),
+            static_cast<uint8_t>(scale - lean * mean.yy + 1), static_cast<int8_t>(-lean * mean.xy)};
+        strongest = greater(strongest, strength);
+    }
+
+    const Vector support = support_around(state, x, y);
+    state.steps[state.cell(x, y)] =
+        1 / ((support.x + support.y) / stable_gain(pass.data_rate) +
+             gradient_norm * pass.lambda * strongest / stable_gain(pass.flux_rate));
+}
+
+// The regulariser's dual step at one pixel, from the forward differences of leading + flatten * start.
+UPRES_INLINE Vector next_flux(Vector flux, Vector gradient, Metric metric, const Pass &pass)
+{
+    const float xx = static_cast<float>(metric.xx) * (1 / Metric::steps);
+    const float xy = static_cast<float>(metric.xy) * (1 / Metric::steps);
+    const float yy = static_cast<float>(metric.yy) * (1 / Metric::steps);
+    const auto measured = [&](Vector v) { return Vector{xx * v.x + xy * v.y, xy * v.x + yy * v.y}; };
+    const Vector dual =
+        flow::inverse(xx * yy - xy * xy) * Vector{yy * flux.x - xy * flux.y, xx * flux.y - xy * flux.x};
+    const Vector next = dual + pass.flux_rate * (measured(gradient) - dual);
+    return pass.knee * flow::inverse_root(greater(dot(next, next), pass.knee * pass.knee)) * measured(next);
+}
+
+template <typename Real>
+UPRES_INLINE Knots<Real> knots_or_zero(const State &state, const Reals &knots, int x, int y)
+{
+    const Real zero(0.0f);
+    return state.has_cell(x, y) ? knots.as<Knots<Real>>()[state.cell(x, y)]
+                                : Knots<Real>{{{zero, zero}, {zero, zero}}};
+}
+
+// The dual step of a cell's samples. It returns their force on the cell's patch, and stores the duals if
+// `keep`.
+template <typename Real>
+UPRES_INLINE Patch compare_cell(const State &state, int x, int y, bool keep)
+{
+    const int cell = state.cell(x, y);
+    Sample coming = state.samples[cell];
+    Real coming_dual = state.duals.as<Real>()[cell];
+
+    Knots<Real> around[3][3];
+    for (int j = 0; j < 3; j++)
+        for (int i = 0; i < 3; i++)
+            around[j][i] = knots_or_zero<Real>(state, state.leading_knots, x + i - 1, y + j - 1);
+    Patch leading;
+    for (int j = 1; j <= 4; j++)
+        for (int i = 1; i <= 4; i++)
+            leading.knots[j - 1][i - 1] = static_cast<float>(around[j / 2][i / 2].values[j % 2][i % 2]);
+
+    Patch force{};
+    for (int frame = 0; frame < state.frames; frame++) {
+        // Each frame's loads are issued a turn early, so that the GPU has them in time.
+        const Sample sample = coming;
+        auto dual = static_cast<float>(coming_dual);
+        const int next = state.sample(lesser(frame + 1, state.frames - 1), cell);
+        coming = state.samples[next];
+        coming_dual = state.duals.as<Real>()[next];
+
+        const Taps across = Taps::value(sample.offset().x);
+        const Taps down = Taps::value(sample.offset().y);
+        const float pull = sample.confidence() * (leading.sample(across, down) - sample.residual());
+        dual = clamp(dual + state.pass.data_rate * (pull - dual), -max_dual, max_dual);
+        force.add(dual, across, down);
+        if (keep)
+            state.spare.as<Real>()[state.sample(frame, cell)] = Real(dual);
+    }
+    return force;
+}
+
+// The primal step at one pixel. `force` is the knots' force, spread; `divergence` is the flux's.
+template <typename Real, int Factor>
+UPRES_INLINE void descend_pixel(Real &detail, Real &leading, float force, float divergence, float step,
+                                const Pass &pass)
+{
+    const auto before = static_cast<float>(detail);
+    const float change = step * (pass.lambda * divergence - Factor * Factor * force);
+    detail = Real(before + change);
+    leading = Real(before + 2 * change);
+}
+
+} // namespace upres::mfsr

@@ -1,0 +1,53 @@
+// The steps of reconstruction that each back end implements.
+#pragma once
+
+#include "core/mfsr/state.h"
+
+namespace upres::mfsr {
+
+struct AlignArgs {
+    State state;
+    Source frames[max_frames]; // in the order of the samples
+    flow::Path paths[2];       // from the centre to the first frame, and to the last
+};
+
+struct EvidenceArgs {
+    State state;
+    Source centre;
+    int stride; // one cell is examined in this many, each way
+
+    UPRES_INLINE int columns() const { return divide_up(state.width, stride); }
+    UPRES_INLINE int rows() const { return divide_up(state.height, stride); }
+};
+
+struct FinishArgs {
+    State state;
+    Target target;
+};
+
+class Stages {
+public:
+    Stages() = default;
+    Stages(const Stages &) = delete;
+    Stages &operator=(const Stages &) = delete;
+    virtual ~Stages() = default;
+
+    virtual size_t real_bytes() const = 0;
+    virtual void clear(void *memory, size_t bytes) = 0;
+
+    // At the beginning of a pass; each comment names what is written.
+    virtual void blur_picture(const State &state) = 0;        // picture_knots
+    virtual void align(const AlignArgs &args) = 0;            // samples, spare
+    virtual void weigh(const State &state) = 0;               // the samples' confidence, support
+    virtual void find_evidence(const EvidenceArgs &args) = 0; // adds to evidence
+    virtual void shape(const State &state) = 0;               // metrics, steps
+
+    // One iteration.
+    virtual void project(const State &state) = 0; // leading_knots, flux
+    virtual void compare(const State &state) = 0; // spare, force_knots
+    virtual void descend(const State &state) = 0; // detail, leading
+
+    virtual void finish(const FinishArgs &args) = 0; // the target
+};
+
+} // namespace upres::mfsr
