@@ -51,7 +51,10 @@ $(UNIT_TESTS): $(UNIT_OBJECTS) $(LIBUPRES)
 sanitized-library:
 	+@$(MAKE) library VARIANT=sanitized VARIANT_FLAGS='-O1 -g1 -fno-omit-frame-pointer $(SANITIZE)'
 
+# In the second make, library.mk has the real rule.
+ifeq ($(VARIANT),)
 $(BUILD)/sanitized/lib/libupres.a: sanitized-library ;
+endif
 
 $(SANITIZED_UNIT_TESTS): $(UNIT_OBJECTS) $(BUILD)/sanitized/lib/libupres.a
 	@mkdir -p $(@D)
@@ -72,5 +75,6 @@ $(FUZZ)/model-fuzzer: tests/fuzz/model_fuzzer.cpp $(READER_SOURCES:%.cpp=$(FUZZ)
 fuzz: $(filter %.model.o,$(EMBEDDED_OBJECTS))
 	+@$(MAKE) $(FUZZ)/model-fuzzer VARIANT=fuzz VARIANT_FLAGS='$(FUZZ_FLAGS)' CXX=$(FUZZ_CXX)
 	@mkdir -p $(FUZZ)/corpus
-	$(FUZZ)/model-fuzzer -max_total_time=$(FUZZ_SECONDS) -seed=1 -timeout=20 -verbosity=0 -print_final_stats=1 \
-	    -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus tests/fuzz/seeds tests/unit/vectors
+	@$(FUZZ)/model-fuzzer -max_total_time=$(FUZZ_SECONDS) -seed=1 -timeout=20 -artifact_prefix=$(FUZZ)/ \
+	    $(FUZZ)/corpus tests/fuzz/seeds tests/unit/vectors 2>$(FUZZ)/log || { tail -n 70 $(FUZZ)/log; exit 1; }
+	@tail -n 1 $(FUZZ)/log
