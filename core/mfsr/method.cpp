@@ -27,7 +27,7 @@ public:
         : guide_(flow::guide_component(plan.input)), network_(parts.network(network_plan(plan, settings))),
           motion_(backend, std::move(parts.flow), settings.flow, size_of(plan), plan.past, plan.future),
           reconstruction_(backend, parts.stages(size_of(plan), plan.factor), size_of(plan), plan.factor,
-                          plan.window_size(), plan.config.blur, settings.passes)
+                          plan.window_size(), settings.blur, settings.passes)
     {
         for (int component = 0; component < plan.treated; component++) {
             starts_.emplace_back(backend, grid_of(plan.input, component).enlarged(plan.factor).size());

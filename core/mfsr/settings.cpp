@@ -14,10 +14,10 @@ Settings preset_settings(UpresPreset preset, int factor)
     Pass second{16, 23, 4.5f, 0.44f, 0.06f, 2.45f, 6, 0.75f, 0.8f, 0.057f, 0.13f};
     const flow::Settings flow = flow::preset_settings(preset);
     if (preset == UPRES_PRESET_FAST)
-        return {UPRES_PRESET_FAST, flow, {first}};
+        return {UPRES_PRESET_FAST, flow, 0, {first}};
     if (preset == UPRES_PRESET_MEDIUM)
-        return {UPRES_PRESET_MEDIUM, flow, {first}};
-    return {UPRES_PRESET_MEDIUM, flow, {first, second}};
+        return {UPRES_PRESET_MEDIUM, flow, 0, {first}};
+    return {UPRES_PRESET_MEDIUM, flow, 0, {first, second}};
 }
 
 } // namespace
@@ -32,6 +32,7 @@ Settings settings_of(const Plan &plan)
     const UpresConfig &config = plan.config;
     require_range("blur", config.blur, 0, max_blur);
     Settings settings = preset_settings(config.preset, plan.factor);
+    settings.blur = double{config.blur} * plan.factor * plan.input.width / plan.output.width;
     for (Pass &pass : settings.passes) {
         if (config.iterations != UPRES_AUTO) {
             require_range("iterations", config.iterations, 1, max_iterations);

@@ -29,6 +29,7 @@ struct Pass {
 struct Settings {
     UpresPreset network; // the srcnn preset that makes the start
     flow::Settings flow;
+    double blur; // a Gaussian's sigma in enlarged pixels, or 0 for the antialiased cubic
     std::vector<Pass> passes;
 };
 

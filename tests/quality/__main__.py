@@ -8,13 +8,14 @@ from dataclasses import replace
 from measure.report import Table, publish
 from measure.tools import ToolError, common_parser, select
 
-from quality import stills, videos
+from quality import flow, stills, videos
 from quality.runner import Runner
 
 # A section gives the runner its jobs, and returns what makes its table once they have run.
 SECTIONS: dict[str, Callable[[Runner], Callable[[], Table | None]]] = {
     **stills.SECTIONS,
     **videos.SECTIONS,
+    **flow.SECTIONS,
 }
 
 

@@ -30,6 +30,9 @@ TARGETS = {
 # How far mfsr may fall below the single-frame picture that it starts from.
 MFSR_MOST_LOSS = 0.05
 
+# The largest mean endpoint error on Middlebury, in pixels, by preset of mfsr.
+FLOW_MOST_ERROR = {"medium": 0.50, "slow": 0.35}
+
 PUBLISHED_BICUBIC = {
     "Set5 x2": 33.65,
     "Set5 x4": 28.42,

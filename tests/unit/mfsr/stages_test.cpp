@@ -153,6 +153,7 @@ std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, 
     plan.config = Job(UPRES_MFSR, UPRES_PRESET_SLOW, start.format, 1).config;
     plan.config.iterations = 2;
     plan.factor = footage.factor;
+    plan.input = plan.output = start.format;
     std::vector<mfsr::Pass> passes = mfsr::settings_of(plan).passes;
     passes.resize(2);
 
