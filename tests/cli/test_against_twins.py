@@ -2,7 +2,7 @@
 
 import pytest
 from support.ffmpeg import encode, process
-from support.video import largest_difference, psnr, scene
+from support.video import largest_difference, psnr
 
 pytestmark = pytest.mark.gpu
 
@@ -21,7 +21,7 @@ def check_pairs(any_filter, make_job, cases):
 
 
 def test_uploaded_and_software_frames(any_filter):
-    videos = [scene(size=(70, 46), frames=4, sigma=4, pix_fmt=name) for name in ("yuv420p", "p010")]
+    videos = [any_filter.footage(size=(70, 46), frames=4, pix_fmt=name) for name in ("yuv420p", "p010")]
     cases = [{"video": video, "preset": preset} for video in videos for preset in any_filter.presets]
     cases += [{"video": video, "software": True, **any_filter.sized(191, 101)} for video in videos]
     cases += [{"video": videos[0], "view": "split", "strength": 0.6}]
@@ -30,7 +30,7 @@ def test_uploaded_and_software_frames(any_filter):
 
 @pytest.mark.parametrize(("codec", "depth"), [("libx264", 8), ("libx265", 10)])
 def test_frames_from_nvdec(any_filter, codec, depth, tmp_path):
-    video = scene(size=(200, 150), frames=5, sigma=3, pix_fmt="yuv420p" if depth == 8 else "yuv420p10")
+    video = any_filter.footage(size=(200, 150), frames=5, pix_fmt="yuv420p" if depth == 8 else "yuv420p10")
     clip = encode(video, tmp_path / "clip.mp4", "-c:v", codec, "-preset", "veryfast", "-crf", 18)
     check_pairs(
         any_filter, lambda each, **case: each.decoding(clip, depth=depth, **case), [{}, {"preset": "fast"}]

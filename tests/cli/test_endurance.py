@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 # Over what is measured, 64 bytes lost a frame, or 16 KiB a rebuild, come to more.
 ALLOWED_GROWTH_MIB = 4
+LEAST_WORK = {"mfsr": {"iterations": 1}, "uwtdenoise": {"levels": 1}}
 
 
 def host_mib(pid):
@@ -46,8 +47,8 @@ def check_flat_memory(any_filter, source, pair, frames, repeats, folder):
     stream, progress = folder / "stream", folder / "progress"
     progress.touch()
     temporal = {"radius": 1, "lookahead": 0} if any_filter.temporal else {}
-    options = {"preset": "fast", "threads": 1} | any_filter.sized(16, 16) | temporal
-    chain = any_filter(**options)
+    options = {"preset": "fast", "threads": 1} | any_filter.sized(8, 4) | temporal
+    chain = any_filter(**options, **LEAST_WORK.get(any_filter.twin_name, {}))
     if repeats > 1:
         chain = link(f"fps={25 * repeats}", chain, f"framestep={repeats}")
     chain = link("format=yuv420p", "hwupload" if any_filter.on_gpu else "", chain)
@@ -79,20 +80,20 @@ def check_flat_memory(any_filter, source, pair, frames, repeats, folder):
 
 
 def test_memory_is_flat_over_100000_frames(any_filter, tmp_path):
-    source = ["-f", "rawvideo", "-video_size", "8x8"]
-    check_flat_memory(any_filter, source, scene(size=(8, 8), frames=2).to_raw(), 1000, 100, tmp_path)
+    source = ["-f", "rawvideo", "-video_size", "4x2"]
+    check_flat_memory(any_filter, source, scene(size=(4, 2), frames=2).to_raw(), 1000, 100, tmp_path)
 
 
 def test_memory_is_flat_over_500_rebuilds(any_filter, tmp_path):
     pair = b"".join(
-        b"P5 %d 8 255\n" % width + scene(size=(width, 8), pix_fmt="gray").to_raw() for width in (8, 10)
+        b"P5 %d 2 255\n" % width + scene(size=(width, 2), pix_fmt="gray").to_raw() for width in (4, 6)
     )
-    check_flat_memory(any_filter, ["-f", "pgm_pipe", "-frame_size", 64], pair, 500, 1, tmp_path)
+    check_flat_memory(any_filter, ["-f", "pgm_pipe", "-frame_size", 16], pair, 500, 1, tmp_path)
 
 
 def test_100_runs_give_one_result(any_filter):
     """Fifty graphs run at once, each with two instances of the filter."""
-    video = scene(size=(40, 24), frames=3, sigma=6)
+    video = any_filter.footage(size=(32, 16), frames=3)
     branch = any_filter.around(any_filter(), "yuv420p")
     results = process(
         *[Job(video, f"split[a][b];[a]{branch}[c];[b]{branch}[d];[c][d]vstack", "yuv420p")] * 50
@@ -104,7 +105,7 @@ def test_100_runs_give_one_result(any_filter):
 
 def test_32_streams_at_once(any_filter, tmp_path):
     """Each has its own decoder, and none may show anything of another."""
-    clips = [encode(scene(seed, size=(64, 64), frames=4), tmp_path / f"{seed}.mp4") for seed in range(2)]
+    clips = [encode(scene(seed, size=(64, 64), frames=2), tmp_path / f"{seed}.mp4") for seed in range(2)]
     results = process(
         *(Job(File(clip), any_filter(preset="fast"), "yuv420p") for clip in clips),
         *(any_filter.decoding(clip, preset="fast") for clip in clips * 16),

@@ -103,7 +103,7 @@ def test_a_shared_frame_is_not_written(any_filter):
 
 
 def test_a_disabled_filter_keeps_order_and_delay(any_filter):
-    video = scene(frames=8, sigma=8)
+    video = any_filter.footage(frames=8)
     switched, on, off = process(
         any_filter.job(video, enable="between(n,2,3)+eq(n,7)"),
         any_filter.job(video),
@@ -114,7 +114,7 @@ def test_a_disabled_filter_keeps_order_and_delay(any_filter):
 
 
 def test_a_command_stays_with_its_frame(any_filter):
-    video = scene(frames=8, sigma=8)
+    video = any_filter.footage(frames=8)
     name = any_filter.name
     commands = f"sendcmd=c='0.11 {name} strength 0.25;0.19 {name} strength 7;0.23 {name} strength 1'"
     switched, full, weak = process(

@@ -63,7 +63,7 @@ def test_bad_values_are_refused_by_name(any_filter):
 
 
 def test_defaults_and_distinct_presets(any_filter):
-    video = scene(frames=3, sigma=4)
+    video = any_filter.footage(frames=3)
     spelled_out = any_filter.job(video, preset="medium", strength=1, view="result", format="yuv420p")
     default, explicit, *presets = process(
         any_filter.job(video),
@@ -98,7 +98,7 @@ def test_strength_blends_with_lanczos(upscaler):
 
 
 def test_the_split_view_leaves_the_left_half_untreated(any_filter):
-    video = scene(frames=3, sigma=6)
+    video = any_filter.footage(frames=3)
     split, plain, full = process(
         *(any_filter.job(video, **how) for how in ({"view": "split"}, {"strength": 0}, {}))
     )
@@ -110,7 +110,7 @@ def test_the_split_view_leaves_the_left_half_untreated(any_filter):
 
 @pytest.mark.both
 def test_mfsr_solver_settings_take_effect():
-    video = shrink(scene(size=(96, 64), frames=3, speed=(1.3, 0.7)), 2)
+    video = MFSR.footage(frames=3)
     changes = [{"iterations": 1}, {"lambda": 0.5}, {"blur": 1.2}]
     default, cubic, *others = process(*(MFSR.job(video, **how) for how in ({}, {"blur": "cubic"}, *changes)))
     assert same(default, cubic)

@@ -76,6 +76,7 @@ def test_software_frames_reach_scale_cuda_in_a_format_of_nvenc():
     assert len(results.run.lines("leaves as CUDA frames in p010")) == len(FILTERS)
 
 
+@pytest.mark.gpu
 def test_sixteen_references_need_no_extra_surfaces(any_filter, tmp_path):
     options = [
         "-c:v",

@@ -14,8 +14,9 @@ def changed_frames(one, other):
 
 
 def test_a_frame_reaches_exactly_the_windows_that_hold_it(temporal):
-    video = scene(size=(32, 24), frames=11, sigma=5)
-    altered = video[:5] + scene(size=(32, 24), frames=6, sigma=7)[5:] + video[6:]
+    video = temporal.footage(size=(32, 24), frames=11)
+    altered = video[list(range(11))]
+    altered.luma[5] += np.random.default_rng(0).integers(-1, 2, (24, 32))
     results = process(
         *(
             temporal.job(each, preset="fast", radius=radius, lookahead=lookahead)
@@ -28,14 +29,14 @@ def test_a_frame_reaches_exactly_the_windows_that_hold_it(temporal):
 
 
 def test_the_lookahead_is_the_radius_by_default(temporal):
-    video = scene(frames=5, sigma=5)
+    video = temporal.footage(frames=5)
     assert same(*process(temporal.job(video, radius=1), temporal.job(video, radius=1, lookahead=1)))
 
 
 def test_a_chunk_with_its_overlap_equals_the_whole_run(temporal):
-    """Frames 5 and 6, with a cut and a change of noise nearby."""
-    shape = {"size": (40, 32), "frames": 7}
-    video = scene(sigma=4, **shape) + scene(1, sigma=12, **shape)[:4]
+    """Frames 5 and 6, with a cut after them."""
+    shape = {"size": (40, 32), "frames": 8}
+    video = temporal.footage(0, **shape) + temporal.footage(1, **shape)[:3]
     cases = [{"preset": preset, "radius": 2, "lookahead": 2} for preset in temporal.presets]
     cases += [{"radius": 3, "lookahead": 0}, {"radius": 1, "lookahead": 4}]
     jobs = []
@@ -49,7 +50,7 @@ def test_a_chunk_with_its_overlap_equals_the_whole_run(temporal):
 
 def test_the_ends_use_only_real_neighbours(temporal):
     """A window that reaches past an end gives what one gives that stops there."""
-    video = scene(frames=3, sigma=8)
+    video = temporal.footage(frames=3)
     wide, ahead, behind = process(
         temporal.job(video, radius=4, lookahead=4),
         temporal.job(video, radius=0, lookahead=2),

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from support.ffmpeg import NVDEC, File, Job, version
+from support.reference import shrink
 from support.settings import ON_GPU
-from support.video import Video
+from support.video import Video, scene
 
 
 @functools.cache
@@ -77,6 +78,12 @@ class Filter:
         source = File(path, [*(NVDEC if self.on_gpu else []), *reading])
         no_fallback = "format=cuda" if self.on_gpu else ""  # to a software decoder
         return Job(source, link(no_fallback, before, self(**options), self.download(pix_fmt)), pix_fmt)
+
+    def footage(self, seed=0, size=(48, 32), **shape) -> Video:
+        """Video that a temporal filter draws on its neighbours for: aliased to upscale, noisy to denoise."""
+        if not self.upscales:
+            return scene(seed, sigma=8, size=size, **shape)
+        return shrink(scene(seed, speed=(1.3, 0.7), size=(2 * size[0], 2 * size[1]), **shape), 2)
 
     def sized(self, width: int, height: int) -> dict:
         """The options for an output size, if the filter has them."""
