@@ -12,7 +12,7 @@ from support.settings import ON_GPU
 from support.standin import DEVICE, Call, TracedRun, cuda_filter, cupti_environment, traced
 from support.video import scene
 
-FRAMES = 1000 if ON_GPU else 100
+FRAMES = 1300 if ON_GPU else 100  # the middle four fifths are counted
 PERIOD = 20
 # The output pool grows until it covers the frames that the CLI's queue and the encoder can hold.
 MOST_POOL_FRAMES = 32
@@ -42,11 +42,12 @@ def transcode(tmp_path_factory):
 
 
 def steady_calls(run: TracedRun) -> list[Call]:
-    """The graph's calls from a tenth of the way through its launches to the last of them."""
+    """The graph's calls, without its start and without the end, where each filter waits once."""
     calls = [call for call in run.calls if call.is_filtering]
     launches = [index for index, call in enumerate(calls) if call.function.startswith("cuLaunchKernel")]
     assert len(launches) >= FRAMES
-    return calls[launches[len(launches) // 10] : launches[-1]]
+    tenth = len(launches) // 10
+    return calls[launches[tenth] : launches[-tenth]]
 
 
 def check_steady(run: TracedRun, pools=1):
@@ -77,8 +78,8 @@ def test_chained_filters_keep_frames_on_the_gpu(any_filter, transcode):
 @pytest.mark.both
 def test_the_trace_does_show_a_download(transcode):
     calls = steady_calls(transcode(f"{cuda_filter(LUTSR)()},hwdownload,format=nv12", "rawvideo"))
-    assert sum(call.is_host_copy for call in calls) >= 0.8 * FRAMES
-    assert sum(call.is_wait for call in calls) >= 0.8 * FRAMES
+    assert sum(call.is_host_copy for call in calls) >= 0.7 * FRAMES
+    assert sum(call.is_wait for call in calls) >= 0.7 * FRAMES
 
 
 @pytest.mark.host
@@ -89,4 +90,6 @@ def test_software_frames_go_up_once_and_stay_up(any_filter, tmp_path):
         *source, "-vf", chain, "-c:v", "h264_nvenc", "-f", "null", "-", settings={"ENCODER_READS": 0}
     )
     planes = 2
-    assert 0.8 * FRAMES * planes <= sum(call.is_host_copy for call in steady_calls(run)) <= FRAMES * planes
+    assert (
+        0.7 * FRAMES * planes <= sum(call.is_host_copy for call in steady_calls(run)) <= 0.9 * FRAMES * planes
+    )
