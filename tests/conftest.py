@@ -25,6 +25,8 @@ GPU_FOLDERS = ("cli", "standin", "support", "unit")
 
 def pytest_configure(config):
     np.set_printoptions(threshold=30, edgeitems=1)  # pictures, in the report of a failure
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(FailuresAtOnce(config))
     config.addinivalue_line("markers", "gpu: runs only with --gpu")
     config.addinivalue_line("markers", "host: runs only without --gpu")
     config.addinivalue_line("markers", "both: runs with and without --gpu")
@@ -61,6 +63,21 @@ def pytest_collection_modifyitems(items):
     items[:] = sorted(
         filter(belongs_to_this_run, items), key=lambda item: not item.get_closest_marker("slow")
     )
+
+
+class FailuresAtOnce:
+    """Prints each failure as it comes, so that a run which is cut short has still shown them."""
+
+    def __init__(self, config):
+        self.config = config
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            reporter = self.config.pluginmanager.get_plugin("terminalreporter")
+            reporter.write(f"\n\n--- {report.nodeid}\n{report.longreprtext[:3000]}\n\n", flush=True)
+
+    def pytest_sessionfinish(self):
+        self.config.option.tbstyle = "no"  # or they would all be printed again
 
 
 def pytest_unconfigure(config):

@@ -139,5 +139,5 @@ def test_temporal_noise_gain_against_lanczos(upscaler, record_property):
     results = process(*(upscaler.job(video, preset=preset) for preset in upscaler.presets))
     for preset, result in zip(upscaler.presets, results, strict=True):
         gain = result.luma.std(axis=0).mean() / plain
-        record_property(f"noise_gain_{preset}", round(gain, 2))
+        record_property(f"noise_gain_{preset}", f"{gain:.2f}")
         assert gain < 1.6, preset
