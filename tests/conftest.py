@@ -4,6 +4,8 @@ Without --gpu, every test runs but those marked `gpu`. With it, those run that a
 that take one of the filter fixtures and are not marked `host`.
 """
 
+from itertools import zip_longest
+
 import numpy as np
 import pytest
 
@@ -60,9 +62,11 @@ def belongs_to_this_run(item):
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = sorted(
-        filter(belongs_to_this_run, items), key=lambda item: not item.get_closest_marker("slow")
-    )
+    """xdist deals tests out in pairs at first, so slow ones take turns with quick ones."""
+    chosen = list(filter(belongs_to_this_run, items))
+    slow = [item for item in chosen if item.get_closest_marker("slow")]
+    quick = [item for item in chosen if not item.get_closest_marker("slow")]
+    items[:] = [item for pair in zip_longest(slow, quick) for item in pair if item]
 
 
 class FailuresAtOnce:

@@ -83,7 +83,7 @@ def test_interlaced_frames_get_one_warning(any_filter):
 
 
 def test_behind_a_deinterlacer(any_filter):
-    deinterlace = "setfield=tff," + ("bwdif_cuda" if any_filter.on_gpu else "bwdif")
+    deinterlace = "setfield=tff," + ("bwdif_cuda" if any_filter.on_gpu else "bwdif") + "=send_field"
     results = process(any_filter.job(numbered(3, size=(96, 64)), before=deinterlace, preset="fast"))
     assert len(results[0]) == 6
     assert results.run.warnings == []
