@@ -10,6 +10,13 @@
 #define UPRES_INLINE inline __attribute__((always_inline))
 #endif
 
+// Before a loop that must be unrolled on the GPU, so that the arrays it indexes stay in registers.
+#ifdef __CUDA_ARCH__
+#define UPRES_UNROLL _Pragma("unroll")
+#else
+#define UPRES_UNROLL
+#endif
+
 namespace upres {
 
 template <typename T>

@@ -66,6 +66,13 @@ typedef enum UpresTransform { UPRES_TRANSFORM_UWT, UPRES_TRANSFORM_DWT } UpresTr
 
 typedef enum UpresPrecision { UPRES_PRECISION_FP16, UPRES_PRECISION_FP32 } UpresPrecision;
 
+typedef enum UpresSample {
+    UPRES_SAMPLE_FP16, /* IEEE binary16 in memory; arithmetic is in fp32 */
+    UPRES_SAMPLE_FP32,
+    UPRES_SAMPLE_INT16, /* the integers are for the reversible 5/3 transform only */
+    UPRES_SAMPLE_INT32,
+} UpresSample;
+
 typedef enum UpresMemory { UPRES_MEMORY_HOST, UPRES_MEMORY_CUDA } UpresMemory;
 
 typedef enum UpresFamily { UPRES_FAMILY_YUV, UPRES_FAMILY_GRAY, UPRES_FAMILY_RGB } UpresFamily;
@@ -183,5 +190,16 @@ typedef struct UpresInfo {
     int delay;           /* ... and this many after it, so it comes that many pushes late */
     size_t memory_bytes; /* working memory held on the device */
 } UpresInfo;
+
+/* A bare wavelet transform of one plane. */
+typedef struct UpresWaveletConfig {
+    size_t size; /* sizeof(UpresWaveletConfig) */
+    int width;   /* 1 to UPRES_MAX_INPUT_SIDE */
+    int height;
+    UpresTransform transform;
+    UpresWavelet wavelet; /* the decimated transform takes CDF53 and CDF97 */
+    UpresSample sample;   /* of the picture and of the bands */
+    int levels;           /* 1 to 5 */
+} UpresWaveletConfig;
 
 #endif

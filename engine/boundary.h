@@ -49,6 +49,16 @@ void write_struct(Struct *to, size_t size, Struct value)
     std::memcpy(to, &value, std::min(size, sizeof(value)));
 }
 
+// The body of an init function.
+template <typename Struct>
+void initialise(Struct *to, size_t size, const Struct &defaults)
+{
+    if (!to)
+        return;
+    std::memset(to, 0, size);
+    write_struct(to, size, defaults);
+}
+
 // The log of a device that may not have been checked yet.
 inline Log log_of(const UpresDevice *device)
 {

@@ -11,15 +11,6 @@ struct UpresFilter : Filter {
 
 namespace {
 
-template <typename Struct>
-void initialise(Struct *to, size_t size, const Struct &defaults)
-{
-    if (!to)
-        return;
-    std::memset(to, 0, size);
-    write_struct(to, size, defaults);
-}
-
 template <typename Body>
 UpresStatus call(const UpresFilter *filter, const Body &body)
 {

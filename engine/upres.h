@@ -72,6 +72,34 @@ UpresStatus upres_flush(UpresFilter *filter);
 /* Wait for all queued work, and report a fault in any of it. Call it once, at the end of a stream. */
 UpresStatus upres_wait(UpresFilter *filter);
 
+/*
+ * Wavelet transforms of one plane, without a filter. Planes lie in the back end's own memory, are aligned to
+ * a sample, and must not overlap; pitches are in bytes. Work on a GPU is queued and not waited for.
+ *
+ * Undecimated, `bands` has width samples in each of (3 * levels + 1) * height rows: planes one below the
+ * other. Each level, from the finest, gives three (high-pass down the columns, along the rows, and both), and
+ * the last is the low band. The picture wraps round at its edges.
+ *
+ * Decimated, `bands` is as large as the picture, with the sub-band layout and the edges of JPEG 2000.
+ */
+typedef struct UpresWaveletPlan UpresWaveletPlan;
+
+/* Undecimated, Haar, fp32, one level, and no size. */
+void upres_wavelet_config_init(UpresWaveletConfig *config, size_t size);
+
+/* On failure *plan is NULL. */
+UpresStatus upres_wavelet_create(const UpresDevice *device, const UpresWaveletConfig *config,
+                                 UpresWaveletPlan **plan);
+void upres_wavelet_destroy(UpresWaveletPlan *plan);
+
+UpresStatus upres_wavelet_forward(UpresWaveletPlan *plan, const void *picture, ptrdiff_t picture_pitch,
+                                  void *bands, ptrdiff_t bands_pitch);
+UpresStatus upres_wavelet_inverse(UpresWaveletPlan *plan, const void *bands, ptrdiff_t bands_pitch,
+                                  void *picture, ptrdiff_t picture_pitch);
+
+/* Wait for all queued work, and report a fault in any of it. */
+UpresStatus upres_wavelet_wait(UpresWaveletPlan *plan);
+
 #ifdef __cplusplus
 }
 #endif

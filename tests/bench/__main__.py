@@ -10,7 +10,7 @@ from pathlib import Path
 from measure.report import Table, publish
 from measure.tools import ToolError, common_parser, select, warn
 
-from bench import pytorch, through_ffmpeg, through_library
+from bench import pytorch, through_ffmpeg, through_library, wavelets
 from bench.cases import Bench
 from bench.source import find_source
 
@@ -18,6 +18,7 @@ from bench.source import find_source
 SECTIONS: dict[str, Callable[[Bench], Iterator[Table]]] = {
     "ffmpeg": through_ffmpeg.against_peers,
     "library": through_library.measure,
+    "wavelets": wavelets.measure,
     "streams": through_ffmpeg.many_streams,
     "twins": through_ffmpeg.twins,
     "pytorch": pytorch.measure,

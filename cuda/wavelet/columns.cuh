@@ -1,0 +1,55 @@
+// What the kernels that walk down columns share.
+#pragma once
+
+#include "core/wavelet/bank.h"
+#include "core/wavelet/plane.h"
+#include "cuda/runtime/kernel.cuh"
+
+// Calls KERNELS(name, wavelet, Sample) for each variant of the undecimated transform.
+#define UPRES_UNDECIMATED_WAVELET(KERNELS, name, WAVELET)                                                    \
+    KERNELS(uwt_##name##_fp16, UPRES_WAVELET_##WAVELET, wavelet::Half)                                       \
+    KERNELS(uwt_##name##_fp32, UPRES_WAVELET_##WAVELET, float)
+#define UPRES_UNDECIMATED_KINDS(KERNELS)                                                                     \
+    UPRES_UNDECIMATED_WAVELET(KERNELS, haar, HAAR)                                                           \
+    UPRES_UNDECIMATED_WAVELET(KERNELS, db2, DB2)                                                             \
+    UPRES_UNDECIMATED_WAVELET(KERNELS, db4, DB4)                                                             \
+    UPRES_UNDECIMATED_WAVELET(KERNELS, sym4, SYM4)                                                           \
+    UPRES_UNDECIMATED_WAVELET(KERNELS, cdf53, CDF53)                                                         \
+    UPRES_UNDECIMATED_WAVELET(KERNELS, cdf97, CDF97)
+
+namespace upres::cuda {
+
+// The last Count values of a column, oldest first, in registers.
+template <int Count>
+struct History {
+    float values[Count] = {};
+
+    __device__ __forceinline__ void push(float value)
+    {
+#pragma unroll
+        for (int i = 1; i < Count; i++)
+            values[i - 1] = values[i];
+        values[Count - 1] = value;
+    }
+};
+
+// Through the read-only path, which lets the compiler start loads ahead of the stores before them.
+__device__ __forceinline__ float fetch(const float *sample)
+{
+    return __ldg(sample);
+}
+
+__device__ __forceinline__ float fetch(const wavelet::Half *sample)
+{
+    return __half2float(__ushort_as_half(__ldg(reinterpret_cast<const unsigned short *>(sample))));
+}
+
+template <typename Sample, int Taps>
+__device__ __forceinline__ void gather(float (&samples)[Taps], const Sample *row, const int (&columns)[Taps])
+{
+#pragma unroll
+    for (int k = 0; k < Taps; k++)
+        samples[k] = fetch(row + columns[k]);
+}
+
+} // namespace upres::cuda
