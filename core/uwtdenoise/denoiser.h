@@ -1,0 +1,26 @@
+// The denoiser: the order of its stages, and the planes between them, on either back end.
+#pragma once
+
+#include <memory>
+
+#include "core/flow/stages.h"
+#include "core/uwtdenoise/settings.h"
+#include "core/uwtdenoise/stages.h"
+
+namespace upres {
+class Backend;
+}
+
+namespace upres::uwtdenoise {
+
+// What a back end supplies.
+struct Parts {
+    std::unique_ptr<Stages> stages;
+    std::unique_ptr<flow::Stages> flow;
+    std::unique_ptr<wavelet::Stages> lifting; // for transform=dwt only
+};
+
+std::unique_ptr<Method> make_denoiser(Backend &backend, const Plan &plan, const Settings &settings,
+                                      Parts parts);
+
+} // namespace upres::uwtdenoise

@@ -1,0 +1,53 @@
+#include "core/uwtdenoise/settings.h"
+
+namespace upres::uwtdenoise {
+namespace {
+
+struct Preset {
+    int radius;
+    int levels;
+    bool second_phase;
+    flow::Settings flow;
+};
+
+// In noise, brightness is a better guide to motion than gradients are, and weak gradients mean little.
+constexpr flow::Solver solver{1, 6, 9, 100, 2, 5};
+
+// By UpresPreset.
+constexpr Preset presets[] = {
+    {2, 3, false, {2, 1, 2, solver}},
+    {3, 4, true, {1, 1, 2, solver}},
+    {4, 4, true, {1, 3, 3, solver}},
+};
+
+// Samples are centred on zero, where fp16 has 12 bits. Two of them should be spare.
+constexpr int max_fp16_depth = 10;
+
+int chosen(int value, int automatic)
+{
+    return value == UPRES_AUTO ? automatic : value;
+}
+
+} // namespace
+
+int default_radius(UpresPreset preset)
+{
+    return presets[preset].radius;
+}
+
+Settings settings_of(const Plan &plan)
+{
+    const UpresConfig &config = plan.config;
+    const Preset &preset = presets[config.preset];
+    const int precision = chosen(config.precision, plan.input.depth > max_fp16_depth ? UPRES_PRECISION_FP32
+                                                                                     : UPRES_PRECISION_FP16);
+    require_range("precision", precision, UPRES_PRECISION_FP16, UPRES_PRECISION_FP32);
+    const int transform = chosen(config.transform, UPRES_TRANSFORM_UWT);
+    const int usual_wavelet = transform == UPRES_TRANSFORM_DWT ? UPRES_WAVELET_CDF97 : UPRES_WAVELET_HAAR;
+    return {wavelet::checked_kind(transform, chosen(config.wavelet, usual_wavelet),
+                                  precision == UPRES_PRECISION_FP16 ? UPRES_SAMPLE_FP16 : UPRES_SAMPLE_FP32,
+                                  chosen(config.levels, preset.levels)),
+            preset.second_phase, preset.flow};
+}
+
+} // namespace upres::uwtdenoise
