@@ -22,24 +22,27 @@ struct Offset {
     int y, x;
 };
 
-// Tap 0 to 3 of a table, turned by quarter turns.
+// Turns an offset by quarter turns, each of which takes (y, x) to (x, -y).
+UPRES_INLINE constexpr Offset turned(Offset offset, int rotation)
+{
+    const Offset quarter = rotation % 2 ? Offset{offset.x, -offset.y} : offset;
+    return rotation >= 2 ? Offset{-quarter.y, -quarter.x} : quarter;
+}
+
+// Tap 0 to 3 of a table.
 UPRES_INLINE constexpr Offset tap_offset(int table, int tap, int rotation)
 {
     constexpr Offset patterns[max_tables][4] = {
         {{0, 0}, {0, 1}, {1, 0}, {1, 1}}, {{0, 0}, {0, 2}, {2, 0}, {2, 2}}, {{0, 0}, {1, 1}, {1, 2}, {2, 1}}};
-    Offset offset = patterns[table][tap];
-    for (int turn = 0; turn < rotation; turn++)
-        offset = {offset.x, -offset.y};
-    return offset;
+    return turned(patterns[table][tap], rotation);
 }
 
 // Where element `index` of a table's block lands in the output block, both row by row.
 UPRES_INLINE constexpr int turned_index(int index, int scale, int rotation)
 {
-    Offset place{index / scale, index % scale};
-    for (int turn = 0; turn < rotation; turn++)
-        place = {place.x, scale - 1 - place.y};
-    return place.y * scale + place.x;
+    const int last = scale - 1; // in half samples from the block's centre
+    const Offset place = turned({2 * (index / scale) - last, 2 * (index % scale) - last}, rotation);
+    return (place.y + last) / 2 * scale + (place.x + last) / 2;
 }
 
 // A pixel made ready for look-ups: its fraction in the top byte, and its cell below.
@@ -98,14 +101,14 @@ UPRES_INLINE Simplex find_simplex(uint32_t a, uint32_t b, uint32_t c, uint32_t d
 // How a model's look-ups become a picture.
 struct Convention {
     int shift;  // an entry is 2^-shift of an 8-bit code value
-    int sr_lut; // as SR-LUT: edges reflect, and entries are whole values rather than corrections
+    int sr_lut; // 1 as SR-LUT: edges reflect, and entries are whole values rather than corrections
 
     // The position inside the picture that stands for `position`.
     UPRES_INLINE int inside(int position, int size) const
     {
-        if (sr_lut)
-            position = position < 0 ? -position : lesser(position, 2 * (size - 1) - position);
-        return clamp(position, 0, size - 1);
+        const int last = size - 1;
+        const int mirrored = lesser(greater(position, -position * sr_lut), last - (position - last) * sr_lut);
+        return greater(lesser(mirrored, last), 0);
     }
 
     // `sum` is of entries times their simplex weights times their rotations' weights.

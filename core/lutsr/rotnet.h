@@ -9,11 +9,12 @@
 namespace upres::lutsr {
 
 constexpr int rot_tile = 32;
-constexpr int rot_bits = 10; // of weights and activations; biases have twice as many
+constexpr int rot_team = 256; // the threads that a tile keeps busy
+constexpr int rot_bits = 10;  // of weights and activations; biases have twice as many
 constexpr int rot_max_activation = (16 << rot_bits) - 1;
 
 template <int Outputs, int Inputs>
-struct RotLayer {
+struct alignas(16) RotLayer {
     int32_t weights[Outputs][Inputs];
     int32_t biases[Outputs];
 };
@@ -33,7 +34,7 @@ struct alignas(4) RotationWeights {
 
 // Channels of Side x Side activations inside a border of zeros.
 template <int Channels, int Side>
-struct RotMap {
+struct alignas(4) RotMap {
     static constexpr int padded = Side + 2;
     static constexpr int count = Channels * padded * padded;
     int16_t values[count];
@@ -59,27 +60,34 @@ UPRES_INLINE int activate(int sum)
     return clamp(shift_rounded(sum, rot_bits), 0, rot_max_activation);
 }
 
-// A 3x3 convolution, the activation, and a 2x2 maximum.
+// A 3x3 convolution, the activation, and a 2x2 maximum. An item makes one pixel of as many channels as keeps
+// the count of items at rot_team.
 template <int Outputs, int Inputs, int Side, typename Team>
 UPRES_INLINE void convolve_and_pool(const Team &team, const RotLayer<Outputs, Inputs * 9> &layer,
                                     const RotMap<Inputs, Side> &in, RotMap<Outputs, Side / 2> &out)
 {
     constexpr int half = Side / 2;
-    team.each(Outputs * half * half, [&](int item) {
-        const int channel = item / (half * half);
+    constexpr int together = Outputs * half * half / rot_team;
+    team.each(rot_team, [&](int item) {
+        const int first = item / (half * half) * together;
         const int y = item / half % half;
         const int x = item % half;
-        int sums[4] = {};
-        for (int input = 0; input < Inputs; input++)
-            for (int tap = 0; tap < 9; tap++) {
-                const int weight = layer.weights[channel][input * 9 + tap];
-                const int corner = in.index(input, 2 * y + tap / 3 - 1, 2 * x + tap % 3 - 1);
-                for (int i = 0; i < 4; i++)
-                    sums[i] += weight * in.values[corner + i / 2 * in.padded + i % 2];
-            }
-        const int largest = greater(greater(sums[0], sums[1]), greater(sums[2], sums[3]));
-        out.values[out.index(channel, y, x)] =
-            static_cast<int16_t>(activate(largest + layer.biases[channel]));
+        const int16_t *corner = &in.values[in.index(0, 2 * y - 1, 2 * x - 1)];
+        const auto *filters = &layer.weights[first];
+        int sums[together][4] = {};
+        UPRES_UNROLL
+        for (int input = 0; input < Inputs * 9; input++) {
+            const int place = in.index(input / 9, input % 9 / 3 - 1, input % 3 - 1);
+            UPRES_UNROLL
+            for (int i = 0; i < together * 4; i++)
+                sums[i / 4][i % 4] += filters[i / 4][input] * corner[place + i / 2 % 2 * in.padded + i % 2];
+        }
+        UPRES_UNROLL
+        for (int i = 0; i < together; i++) {
+            const int largest = greater(greater(sums[i][0], sums[i][1]), greater(sums[i][2], sums[i][3]));
+            out.values[out.index(first + i, y, x)] =
+                static_cast<int16_t>(activate(largest + layer.biases[first + i]));
+        }
     });
 }
 

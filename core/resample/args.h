@@ -37,9 +37,4 @@ struct ResampleArgs {
     }
 };
 
-// The tile of one GPU block: samples of all lanes across, rows down.
-constexpr int resample_tile_width = 128;
-constexpr int resample_tile_height = 32;
-constexpr int resample_threads = 256;
-
 } // namespace upres

@@ -1,5 +1,7 @@
 #include "cuda/lutsr/lutsr.h"
 
+#include <cstring>
+
 #include "core/lutsr/model.h"
 #include "cuda/lutsr/args.h"
 
@@ -10,21 +12,45 @@ namespace {
 
 using namespace lutsr;
 
-std::vector<uint8_t> lay_out_tables(const Model &model)
+// The strides that put a table's node where the square that holds its taps finds it, at one rotation.
+Strides strides_in_square(int rotation)
 {
-    const Strides strides = strides_for(model.scale);
-    const int block = model.scale * model.scale;
-    std::vector<uint8_t> bytes(size_t{table_bytes(model.scale)} * model.tables);
-    const int8_t *entry = model.entries.data();
-    for (size_t a = 0; a < size_t{nodes} * model.tables; a++) // the tables follow each other along this axis
+    const Strides square = padded_strides();
+    const uint32_t by_corner[2][2] = {{square.a, square.b}, {square.c, square.d}};
+    const Offset opposite = tap_offset(0, 3, rotation);
+    const auto stride = [&](int tap) {
+        const Offset offset = tap_offset(0, tap, rotation);
+        return by_corner[offset.y - lesser(opposite.y, 0)][offset.x - lesser(opposite.x, 0)];
+    };
+    return {stride(0), stride(1), stride(2), stride(3)};
+}
+
+template <size_t Block>
+void copy_table(const int8_t *entry, const Strides &strides, size_t node_bytes, uint8_t *to)
+{
+    for (size_t a = 0; a < nodes; a++)
         for (size_t b = 0; b < nodes; b++)
             for (size_t c = 0; c < nodes; c++)
-                for (size_t d = 0; d < nodes; d++) {
-                    uint8_t *to = &bytes[a * strides.a + b * strides.b + c * strides.c + d * strides.d];
-                    for (int i = 0; i < block; i++)
-                        to[i] = static_cast<uint8_t>(*entry++ + entry_bias);
+                for (size_t d = 0; d < nodes; d++, entry += Block) {
+                    const size_t node = a * strides.a + b * strides.b + c * strides.c + d * strides.d;
+                    std::memcpy(to + node * node_bytes, entry, Block);
                 }
-    return bytes;
+}
+
+std::vector<uint32_t> lay_out_tables(const Model &model)
+{
+    const int scale = model.scale;
+    const auto copy = scale == 2 ? copy_table<4> : scale == 3 ? copy_table<9> : copy_table<16>;
+    std::vector<uint32_t> words(table_start(scale, model.tables));
+    for (int table = 0; table < model.tables; table++)
+        for (int rotation = 0; rotation < (table < square_tables ? rotations : 1); rotation++)
+            copy(&model.entries[size_t{table_entries} * table * scale * scale], strides_in_square(rotation),
+                 sizeof(uint32_t) * node_words(scale, table),
+                 reinterpret_cast<uint8_t *>(
+                     &words[table_start(scale, table) + rotation * block_words(scale)]));
+    for (uint32_t &word : words)
+        word ^= 0x01010101U * entry_bias;
+    return words;
 }
 
 class LutSr final : public Method {
@@ -38,7 +64,7 @@ public:
     {
         if (!model.rotnet)
             return;
-        weigh_ = device.kernel(fatbin_lutsr(), "lutsr_weigh", {threads});
+        weigh_ = device.kernel(fatbin_lutsr(), "lutsr_weigh", {rot_team});
         net_ = device.upload(&*model.rotnet, sizeof(RotNet));
         tiles_ = Buffer(device, sizeof(RotationWeights) * weights_.columns * weights_.rows);
         weights_.tiles = tiles_.data<RotationWeights>();
@@ -51,8 +77,9 @@ public:
             if (weights_.tiles)
                 device_.launch(weigh_, {weights_.columns, weights_.rows},
                                WeighArgs{source, net_.data<RotNet>(), weights_});
-            device_.launch(upscale_, tiles({source.width, source.height}, tile_width, tile_height),
-                           UpscaleArgs{source, targets[component], tables_.data(), weights_, convention_});
+            device_.launch(
+                upscale_, tiles({source.width, source.height}, tile_width, tile_height),
+                UpscaleArgs{source, targets[component], tables_.data<uint32_t>(), weights_, convention_});
         }
     }
 

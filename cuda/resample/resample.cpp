@@ -1,24 +1,48 @@
 // Launches the kernels that every filter shares.
-#include "core/resample/args.h"
+#include "core/error.h"
 #include "core/resample/colour.h"
+#include "cuda/resample/args.h"
 #include "cuda/runtime/device.h"
 
 UPRES_EMBEDDED(fatbin_resample)
 
 namespace upres::cuda {
+namespace {
+
+struct Variant {
+    int bits, step, taps;
+
+    bool fits(const ResampleArgs &args) const
+    {
+        const bool exact = args.from[0].step == step && args.across.taps == taps && args.down.taps == taps;
+        return 8 * args.from[0].bytes == bits && (exact || taps == 0);
+    }
+};
+
+#define LIST_VARIANT(bits, step, taps) {bits, step, taps},
+constexpr Variant variants[] = {UPRES_RESAMPLE_VARIANTS(LIST_VARIANT)};
+
+} // namespace
 
 void Device::load_shared_kernels()
 {
-    resample_8_ = kernel(fatbin_resample(), "resample_8", {resample_threads});
-    resample_16_ = kernel(fatbin_resample(), "resample_16", {resample_threads});
+    for (const Variant &variant : variants)
+        resamplers_.push_back(kernel(fatbin_resample(),
+                                     text("resample_u%d_s%d_t%d", variant.bits, variant.step, variant.taps),
+                                     {resample_threads}));
     convert_colour_ = kernel(fatbin_resample(), "convert_colour", {colour_tile_width, colour_tile_height});
 }
 
 void Device::resample(const ResampleArgs &args)
 {
+    size_t index = 0;
+    while (!variants[index].fits(args))
+        index++;
     const Size samples{args.to[0].width * args.lanes, args.to[0].height};
-    launch(args.from[0].bytes == 1 ? resample_8_ : resample_16_,
-           tiles(samples, resample_tile_width, resample_tile_height), args);
+    const bool two_passes = variants[index].taps && 4 * args.from[0].height <= 3 * (samples.height - 1);
+    const int tile_height = (two_passes ? 2 : 1) * resample_pass_rows;
+    launch(resamplers_[index], tiles(samples, resample_tile_width, tile_height),
+           TiledResampleArgs{args, tile_height});
 }
 
 void Device::convert_colour(const ColourArgs &args)

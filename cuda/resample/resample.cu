@@ -1,67 +1,68 @@
 // Resampling, with both passes and the change of format in one kernel, and colour conversion.
 //
-// A block makes 128 samples by 32 rows. With two lanes its columns alternate between them, as NV12 stores
-// chroma. It filters the input rows that it needs into shared memory, then sums those down the columns. A
-// large reduction needs more rows than fit, and takes them in several batches.
-#include "core/resample/args.h"
+// A block makes 128 samples by 32 or 64 rows. With two lanes its columns alternate between them, as NV12
+// stores chroma. It filters the input rows that it needs into shared memory, then sums those down the
+// columns. A large reduction needs more rows than fit, and takes them in several batches.
 #include "core/resample/colour.h"
+#include "cuda/resample/args.h"
 #include "cuda/runtime/kernel.cuh"
 
 namespace upres::cuda {
 namespace {
 
-constexpr int batch_rows = 56; // one batch serves reductions down to 3:4
-constexpr int run = 4;         // a thread works on 4 rows across, and on 4 columns by 4 rows down
-static_assert(resample_tile_width == 32 * run && resample_tile_height == resample_threads / 32 * run);
+constexpr int run = 4; // a thread sums 4 columns of 4 rows
+static_assert(resample_tile_width == 32 * run && resample_pass_rows == resample_threads / 32 * run);
 
-using Batch = Vector<int, run>[batch_rows][resample_tile_width / run];
+using Batch = Vector<int, run>[resample_batch_rows][resample_tile_width / run];
 
-// Filters input rows top to top + rows - 1 along x, into levels.
-template <typename Sample>
+// Filters input rows top to top + rows - 1 along x, into levels. Where Step and Count are not 0, they are the
+// input's step and the number of taps, and every load has a constant offset.
+template <typename Sample, int Step, int Count>
 __device__ __forceinline__ void filter_across(const ResampleArgs &args, int top, int rows, Batch &batch)
 {
     const int column = threadIdx.x % resample_tile_width;
     const int sample = blockIdx.x * resample_tile_width + column;
     const int x = min(sample >> (args.lanes - 1), args.to[0].width - 1);
     const Source &from = args.from[sample & (args.lanes - 1)];
-    const int taps = args.across.taps;
-    const int16_t *weights = args.across.weights + x * taps;
-    const uint8_t *origin = from.data + __ldg(args.across.first + x) * from.step;
-    const int significant = from.mask >> from.up; // the shift to levels is done once, on the sum
-    const int step = args.from[0].step;
+    const int taps = Count ? Count : args.across.taps;
+    const int step = Step ? Step : args.from[0].step;
+    const int significant =
+        args.from[0].mask >> args.from[0].up; // the shift to levels is done once, on the sum
+    const int to_levels = 1 << args.from[0].up;
 
-    constexpr int rows_at_once = resample_threads / resample_tile_width * run;
-    for (int row = threadIdx.x / resample_tile_width * run; row < rows; row += rows_at_once) {
-        const uint8_t *lines[run];
-        int sums[run] = {};
+    const int16_t *weights = args.across.weights + x * taps;
+    int held[Count + 1];
 #pragma unroll
-        for (int i = 0; i < run; i++)
-            lines[i] = origin + (top + min(row + i, rows - 1)) * from.pitch;
-#pragma unroll 2
+    for (int k = 0; k < Count; k++)
+        held[k] = __ldg(weights + k);
+
+    constexpr int rows_at_once = resample_threads / resample_tile_width;
+    const int first_row = threadIdx.x / resample_tile_width;
+    const ptrdiff_t advance = rows_at_once * from.pitch;
+    const uint8_t *line = from.row(top + first_row) + __ldg(args.across.first + x) * step;
+#pragma unroll(Count ? 6 : 2)
+    for (int row = first_row; row < rows; row += rows_at_once, line += advance) {
+        int sum = 0;
+#pragma unroll(Count ? Count : 2)
         for (int k = 0; k < taps; k++) {
-            const int weight = __ldg(weights + k);
-#pragma unroll
-            for (int i = 0; i < run; i++) {
-                const int value = __ldg(reinterpret_cast<const Sample *>(lines[i] + k * step));
-                sums[i] += weight * (sizeof(Sample) == 1 ? value : value & significant);
-            }
+            const int value = __ldg(reinterpret_cast<const Sample *>(line + k * step));
+            sum +=
+                (Count ? held[k] : __ldg(weights + k)) * (sizeof(Sample) == 1 ? value : value & significant);
         }
-#pragma unroll
-        for (int i = 0; i < run; i++)
-            batch[row + i][column / run].values[column % run] =
-                shift_rounded(sums[i] * (1 << from.up), tap_bits);
+        batch[row][column / run].values[column % run] = shift_rounded(sum * to_levels, tap_bits);
     }
 }
 
-// Adds to `sums` those taps of output row y that lie in the batch.
+// Adds to `sums` those taps of output row y that lie in the batch. A Count that is not 0 is all of them.
+template <int Count>
 __device__ __forceinline__ void filter_down(const Taps &down, int y, int top, int rows, const Batch &batch,
                                             int (&sums)[run])
 {
     const int first = __ldg(down.first + y) - top;
-    const int16_t *weights = down.weights + y * down.taps;
-    const int end = min(down.taps, rows - first);
-#pragma unroll 2
-    for (int k = max(0, -first); k < end; k++) {
+    const int16_t *weights = down.weights + y * (Count ? Count : down.taps);
+    const int end = Count ? Count : min(down.taps, rows - first);
+#pragma unroll(Count ? Count : 1)
+    for (int k = Count ? 0 : max(0, -first); k < end; k++) {
         const int weight = __ldg(weights + k);
         const Vector<int, run> levels = batch[first + k][threadIdx.x % 32];
 #pragma unroll
@@ -79,65 +80,81 @@ __device__ __forceinline__ bool is_packed(const ResampleArgs &args)
            args.to[1].pitch == to.pitch && (address_bits & (run * to.bytes - 1)) == 0;
 }
 
-template <typename Sample>
-__device__ __forceinline__ void resample(const ResampleArgs &args)
+// Writes a thread's sums: `run` samples from `sample`, on `rows` rows from y.
+__device__ __forceinline__ void write_sums(const ResampleArgs &args, int sample, int y, int rows,
+                                           const int (&sums)[run][run])
 {
-    __shared__ Batch batch;
     const Target &to = args.to[0];
-    const int tile_top = blockIdx.y * resample_tile_height;
-    const int tile_last = min(tile_top + resample_tile_height, to.height) - 1;
-    const int begin = __ldg(args.down.first + tile_top);
-    const int end = __ldg(args.down.first + tile_last) + args.down.taps;
-    const int y = tile_top + threadIdx.x / 32 * run;
-
-    int sums[run][run] = {};
-    for (int top = begin; top < end; top += batch_rows) {
-        const int rows = min(batch_rows, end - top);
-        if (top != begin)
-            __syncthreads();
-        filter_across<Sample>(args, top, rows, batch);
-        __syncthreads();
-#pragma unroll
-        for (int row = 0; row < run; row++)
-            filter_down(args.down, min(y + row, tile_last), top, rows, batch, sums[row]);
-    }
-
-    const int lane_bits = args.lanes - 1; // both the mask and the shift, for one lane or two
-    const int sample = blockIdx.x * resample_tile_width + threadIdx.x % 32 * run;
+    const int lane_bits = args.lanes - 1;
     const int samples = to.width * args.lanes;
-    const bool plain = !args.keep && is_packed(args) && sample + run <= samples;
+    if (!args.keep && is_packed(args) && sample + run <= samples) {
+        uint8_t *address = to.address(sample >> lane_bits, y);
 #pragma unroll
-    for (int row = 0; row < run; row++) {
-        if (y + row > tile_last)
-            break;
-        if (plain) {
+        for (int row = 0; row < run; row++, address += to.pitch) {
             int codes[run];
 #pragma unroll
             for (int i = 0; i < run; i++) // with one lane, to[1] repeats to[0]
                 codes[i] = args.to[i % 2].encoding.code(shift_rounded(sums[row][i], tap_bits));
-            store_packed(to.address(sample >> lane_bits, y + row), to, codes);
-            continue;
+            if (row < rows)
+                store_packed(address, to, codes);
         }
+        return;
+    }
 #pragma unroll
-        for (int i = 0; i < run; i++) {
-            const int x = (sample + i) >> lane_bits;
-            if (sample + i < samples)
-                args.to[i % 2].store_code(x, y + row, args.code(i % 2, x, y + row, sums[row][i]));
+    for (int i = 0; i < run * run; i++) {
+        const int row = i / run;
+        const int x = (sample + i % run) >> lane_bits;
+        if (row < rows && x < to.width)
+            args.to[i % 2].store_code(x, y + row, args.code(i % 2, x, y + row, sums[row][i % run]));
+    }
+}
+
+template <typename Sample, int Step, int Count>
+__device__ __forceinline__ void resample(const TiledResampleArgs &args)
+{
+    __shared__ Batch batch;
+    const int tile_top = blockIdx.y * args.tile_height;
+    const int tile_last = min(tile_top + args.tile_height, args.to[0].height) - 1;
+    const int begin = __ldg(args.down.first + tile_top);
+    const int end = __ldg(args.down.first + tile_last) + args.down.taps;
+    const int sample = blockIdx.x * resample_tile_width + threadIdx.x % 32 * run;
+    const int first_y = tile_top + threadIdx.x / 32 * run;
+    const auto sum_down = [&](int y, int top, int rows, int(&sums)[run][run]) {
+#pragma unroll
+        for (int row = 0; row < run; row++)
+            filter_down<Count>(args.down, min(y + row, tile_last), top, rows, batch, sums[row]);
+    };
+
+    if constexpr (Count != 0) {
+        filter_across<Sample, Step, Count>(args, begin, end - begin, batch);
+        __syncthreads();
+#pragma unroll 1
+        for (int y = first_y; y <= tile_last; y += resample_pass_rows) {
+            int sums[run][run] = {};
+            sum_down(y, begin, end - begin, sums);
+            write_sums(args, sample, y, tile_last + 1 - y, sums);
         }
+    } else {
+        int sums[run][run] = {};
+        for (int top = begin; top < end; top += resample_batch_rows) {
+            const int rows = min(resample_batch_rows, end - top);
+            filter_across<Sample, Step, Count>(args, top, rows, batch);
+            __syncthreads();
+            sum_down(first_y, top, rows, sums);
+            __syncthreads();
+        }
+        write_sums(args, sample, first_y, tile_last + 1 - first_y, sums);
     }
 }
 
 } // namespace
 
-UPRES_KERNEL(resample_8, ResampleArgs, resample_threads, 4)
-{
-    resample<uint8_t>(args);
-}
-
-UPRES_KERNEL(resample_16, ResampleArgs, resample_threads, 4)
-{
-    resample<uint16_t>(args);
-}
+#define RESAMPLE_KERNEL(bits, step, taps)                                                                    \
+    UPRES_KERNEL(resample_u##bits##_s##step##_t##taps, TiledResampleArgs, resample_threads, 4)               \
+    {                                                                                                        \
+        resample<uint##bits##_t, step, taps>(args);                                                          \
+    }
+UPRES_RESAMPLE_VARIANTS(RESAMPLE_KERNEL)
 
 UPRES_KERNEL(convert_colour, ColourArgs, (colour_tile_width * colour_tile_height), 4)
 {

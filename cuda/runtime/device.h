@@ -83,7 +83,8 @@ private:
     int multiprocessors_ = 0;
     size_t max_shared_bytes_ = 0;
     std::vector<Module> modules_;
-    Kernel resample_8_, resample_16_, convert_colour_;
+    std::vector<Kernel> resamplers_;
+    Kernel convert_colour_;
 };
 
 } // namespace upres::cuda

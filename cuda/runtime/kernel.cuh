@@ -17,6 +17,25 @@ struct alignas(sizeof(T) * Count) Vector {
     T values[Count];
 };
 
+// Reads constant memory that is aligned to 16 bytes, or a single word.
+template <int Count>
+__device__ __forceinline__ void load_words(uint32_t (&words)[Count], const uint32_t *from)
+{
+    static_assert(Count == 1 || Count % 4 == 0);
+    if constexpr (Count == 1) {
+        words[0] = __ldg(from);
+    } else {
+#pragma unroll
+        for (int i = 0; i < Count; i += 4) {
+            const uint4 four = __ldg(reinterpret_cast<const uint4 *>(from + i));
+            words[i] = four.x;
+            words[i + 1] = four.y;
+            words[i + 2] = four.z;
+            words[i + 3] = four.w;
+        }
+    }
+}
+
 // Writes Count codes to consecutive samples with one store. `address` is aligned to their total size.
 template <int Count>
 __device__ __forceinline__ void store_packed(uint8_t *address, const Target &target,
@@ -57,6 +76,39 @@ __device__ __forceinline__ void store_run(const Target &target, int x, int y, co
     for (int i = 0; i < Count; i++)
         if (x + i < target.width)
             target.store_code(x + i, y, codes[i]);
+}
+
+// Writes Side x Side levels, row by row, to a block that lies wholly inside the target; x is a multiple of
+// Side.
+template <int Side>
+__device__ __forceinline__ void store_block(const Target &target, int x, int y,
+                                            const int (&levels)[Side * Side])
+{
+    const uintptr_t address_bits = reinterpret_cast<uintptr_t>(target.data) | target.pitch;
+    const bool packed =
+        Side != 3 && target.step == target.bytes && (address_bits & (Side * target.bytes - 1)) == 0;
+    uint8_t *address = target.address(x, y);
+    int codes[Side][Side];
+#pragma unroll
+    for (int i = 0; i < Side * Side; i++)
+        codes[i / Side][i % Side] = target.encoding.code(levels[i]);
+    if (packed) {
+        if constexpr (Side != 3) {
+#pragma unroll
+            for (int row = 0; row < Side; row++)
+                store_packed(address + row * target.pitch, target, codes[row]);
+        }
+    } else if (target.bytes == 1) {
+#pragma unroll
+        for (int i = 0; i < Side * Side; i++)
+            address[i / Side * target.pitch + i % Side * target.step] =
+                static_cast<uint8_t>(codes[i / Side][i % Side]);
+    } else {
+#pragma unroll
+        for (int i = 0; i < Side * Side; i++)
+            *reinterpret_cast<uint16_t *>(address + i / Side * target.pitch + i % Side * target.step) =
+                static_cast<uint16_t>(codes[i / Side][i % Side] << target.shift);
+    }
 }
 
 } // namespace upres::cuda
