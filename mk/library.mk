@@ -27,7 +27,9 @@ LIBRARY_SOURCES += $(wildcard cuda/*/*.cpp)
 LIBRARY_CPPFLAGS += -DUPRES_HAVE_CUDA -DUPRES_CUDA_VERSION='"$(CUDA_VERSION)"' $(patsubst -I%,-isystem %,$(FFNVCODEC_CFLAGS))
 EMBEDDED_OBJECTS += $(KERNEL_SOURCES:%.cu=$(BUILD)/obj/%.fatbin.o)
 NEWEST_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
-NVCC_FLAGS := -std=c++17 -O3 -I. $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+# Machine code for sm_90 is built as sm_90a, which adds the instructions that only Hopper has.
+LIBRARY_CPPFLAGS += -DUPRES_BUILT_FOR_HOPPER=$(if $(filter 90,$(CUDA_ARCHS)),true,false)
+NVCC_FLAGS := -std=c++17 -O3 -I. $(foreach arch,$(CUDA_ARCHS:90=90a),-gencode arch=compute_$(arch),code=sm_$(arch)) \
     -gencode arch=compute_$(NEWEST_ARCH),code=compute_$(NEWEST_ARCH)
 endif
 

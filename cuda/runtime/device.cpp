@@ -64,6 +64,11 @@ void Device::describe_card(int requested_path)
         max_shared_bytes_ = lesser(max_shared_bytes_, shared_bytes_of(path_));
 }
 
+bool Device::runs_hopper_code() const
+{
+    return UPRES_BUILT_FOR_HOPPER && path_ == Path::sm90 && capability_ == 90;
+}
+
 int Device::attribute(int which) const
 {
     CUdevice device = 0;

@@ -35,6 +35,8 @@ public:
     ~Device() override;
 
     Path path() const { return path_; }
+    // Whether kernels may use cuda/runtime/hopper.cuh, which no later card has and PTX does not carry.
+    bool runs_hopper_code() const;
     int multiprocessors() const { return multiprocessors_; }
     // The shared memory that one block may have on this path and card.
     size_t max_shared_bytes() const { return max_shared_bytes_; }

@@ -1,4 +1,4 @@
-// The only inline PTX and the only dynamic shared memory declaration in the project.
+// Inline PTX for every supported card, and dynamic shared memory.
 #pragma once
 
 #include <cuda_fp16.h>

@@ -34,6 +34,16 @@ UPRES_INLINE constexpr int tail_outputs(int scale)
     return align_up(scale * scale, 8);
 }
 
+// Where the weights of layer `index` start, in words, counting from the layer after the first.
+UPRES_INLINE constexpr int layer_start(int channels, int index)
+{
+    return packed_words(channels, head_inputs) + index * packed_words(channels, 9 * channels);
+}
+
+// On Hopper those layers are matrices of [dy, last first][output] by [dx][input], stored as [word][lane].
+constexpr int hopper_layer_bytes = 4 * packed_words(32, 9 * 32);
+constexpr int hopper_slack = 1;
+
 // Floats of scratch memory for one layer of one block: two unfinished rows.
 UPRES_INLINE constexpr int carried_floats(int channels)
 {

@@ -4,6 +4,7 @@
 #include "cuda/srcnn/weights.h"
 
 UPRES_EMBEDDED(fatbin_shuffle)
+UPRES_EMBEDDED(fatbin_shuffle_hopper)
 UPRES_EMBEDDED(fatbin_srcnn915)
 
 namespace upres::cuda {
@@ -34,10 +35,9 @@ int blocks_for(const Strips &strips)
 template <typename Args>
 class FusedNetwork : public Method {
 public:
-    FusedNetwork(Device &device, const Plan &plan, const Network &network)
+    FusedNetwork(Device &device, const Plan &plan, const PackedNetwork &packed)
         : device_(device), components_(plan.treated)
     {
-        const PackedNetwork packed = pack_network(network);
         weights_ = device.upload(packed.weights);
         biases_ = device.upload(packed.biases);
         args_.weights = weights_.data<uint32_t>();
@@ -65,27 +65,22 @@ private:
 
 class ShuffleNetwork final : public FusedNetwork<shuffle::Args> {
 public:
-    ShuffleNetwork(Device &device, const Plan &plan, const Network &network)
-        : FusedNetwork(device, plan, network)
+    ShuffleNetwork(Device &device, const Plan &plan, const Network &network, bool hopper)
+        : FusedNetwork(device, plan, pack_network(network, hopper))
     {
         using namespace shuffle;
         const int channels = network.layers[0].outputs;
         args_.scale = network.scale;
         args_.inner = static_cast<int>(network.layers.size()) - 2;
 
-        // The registers of a multiprocessor hold two blocks of the narrow network, or one of the wide. Shared
-        // memory beyond 196 KB would leave the L1 cache too little for a layer's weights.
+        // The registers of a multiprocessor hold two blocks of the narrow network, or one of the wide.
         const int blocks_per_multiprocessor = channels == 16 ? 2 : 1;
-        const size_t reserved = (blocks_per_multiprocessor - 1) << 10; // the driver's, for each further block
-        const size_t budget =
-            (lesser<size_t>(device.max_shared_bytes(), 195 << 10) - reserved) / blocks_per_multiprocessor;
-        const size_t row_bytes = sizeof(uint16_t) * columns * channels;
-        const size_t input_bytes = sizeof(uint32_t) * input_pitch;
-        const int slots = static_cast<int>((budget - input_bytes) / (row_bytes + input_bytes));
-        args_.slack = greater(slots / 7, 1);
-        args_.step_rows = slots - args_.slack;
-        kernel_ = device.kernel(fatbin_shuffle(), text("shuffle_c%d_%s", channels, instruction(device)),
-                                {threads}, slots * row_bytes + (args_.step_rows + 2) * input_bytes);
+        const size_t shared_bytes = fit_steps(device, channels, blocks_per_multiprocessor, hopper);
+        if (hopper)
+            kernel_ = device.kernel(fatbin_shuffle_hopper(), "shuffle_c32_hopper", {threads}, shared_bytes);
+        else
+            kernel_ = device.kernel(fatbin_shuffle(), text("shuffle_c%d_%s", channels, instruction(device)),
+                                    {threads}, shared_bytes);
 
         const int useful_columns = columns - 2 * (args_.inner + 1);
         args_.strips = share_strips(divide_up(plan.input.width, useful_columns), plan.input.height,
@@ -96,13 +91,31 @@ public:
     }
 
 private:
+    // Makes the steps as tall as shared memory allows, and returns the bytes that a block then takes.
+    size_t fit_steps(const Device &device, int channels, int blocks_per_multiprocessor, bool hopper)
+    {
+        using namespace shuffle;
+        // The wide network's weights, when read through the L1 cache, need some of it left.
+        const size_t most = channels == 32 && !hopper ? size_t{195} << 10 : device.max_shared_bytes();
+        const size_t available = lesser(device.max_shared_bytes(), most);
+        const size_t reserved = (blocks_per_multiprocessor - 1) << 10; // the driver's, for each further block
+        const size_t weight_bytes = hopper ? 2 * hopper_layer_bytes : 0;
+        const size_t budget = (available - reserved) / blocks_per_multiprocessor - weight_bytes;
+        const size_t row_bytes = sizeof(uint16_t) * columns * channels;
+        const size_t input_bytes = sizeof(uint32_t) * input_pitch;
+        const int slots = static_cast<int>((budget - input_bytes) / (row_bytes + input_bytes));
+        args_.slack = hopper ? hopper_slack : greater(slots / 7, 1);
+        args_.step_rows = slots - args_.slack;
+        return slots * row_bytes + (args_.step_rows + 2) * input_bytes + weight_bytes;
+    }
+
     Buffer carried_;
 };
 
 class Srcnn915Network final : public FusedNetwork<srcnn915::Args> {
 public:
     Srcnn915Network(Device &device, const Plan &plan, const Network &network)
-        : FusedNetwork(device, plan, network)
+        : FusedNetwork(device, plan, pack_network(network, false))
     {
         using namespace srcnn915;
         const int scale = network.scale;
@@ -120,9 +133,11 @@ public:
 std::unique_ptr<Method> make_srcnn(Device &device, const Plan &plan)
 {
     const Network network = load_model(plan, read_network);
-    if (network.architecture == Architecture::shuffle)
-        return std::make_unique<ShuffleNetwork>(device, plan, network);
-    return std::make_unique<Srcnn915Network>(device, plan, network);
+    if (network.architecture == Architecture::srcnn915)
+        return std::make_unique<Srcnn915Network>(device, plan, network);
+    // Products of 16 channels are too short to hide a warpgroup's wait for each row.
+    const bool hopper = device.runs_hopper_code() && network.layers[0].outputs == 32;
+    return std::make_unique<ShuffleNetwork>(device, plan, network, hopper);
 }
 
 } // namespace upres::cuda

@@ -44,7 +44,8 @@ public:
         }
     }
 
-    void append_to(std::vector<uint32_t> &words)
+    // Each lane's words come `run` at a time.
+    void append_to(std::vector<uint32_t> &words, int run = 4)
     {
         const size_t start = words.size();
         words.resize(start + packed_words(outputs_, inputs_));
@@ -52,7 +53,7 @@ public:
             for (int input = 0; input < inputs_; input++) {
                 const int word = output / 8 * (inputs_ / 8) + input / 8;
                 const int lane = output % 8 * 4 + input % 8 / 2;
-                const int index = (word / 4 * 32 + lane) * 4 + word % 4;
+                const int index = (word / run * 32 + lane) * run + word % run;
                 words[start + index] |= uint32_t{to_half(at(output, input))} << (input % 2 * 16);
             }
     }
@@ -110,7 +111,17 @@ Matrix matrix_of(const Layer &layer)
     return matrix;
 }
 
-void pack_shuffle(const Network &network, PackedNetwork &packed)
+Matrix hopper_matrix_of(const Layer &layer)
+{
+    const int outputs = align_up(layer.outputs, 8);
+    Matrix matrix(3 * outputs, 3 * layer.inputs);
+    each_weight(layer, [&](int output, int input, int y, int x, float weight) {
+        matrix.at((2 - y) * outputs + output, x * layer.inputs + input) = weight;
+    });
+    return matrix;
+}
+
+void pack_shuffle(const Network &network, bool for_hopper, PackedNetwork &packed)
 {
     const Layer &first = network.layers[0];
     Matrix head(first.outputs, shuffle::head_inputs);
@@ -118,8 +129,12 @@ void pack_shuffle(const Network &network, PackedNetwork &packed)
                 [&](int output, int, int y, int x, float weight) { head.at(output, 4 * y + x) = weight; });
     head.round_keeping_sums();
     head.append_to(packed.weights);
-    for (size_t index = 1; index < network.layers.size(); index++)
-        matrix_of(network.layers[index]).append_to(packed.weights);
+    for (size_t index = 1; index < network.layers.size(); index++) {
+        if (for_hopper)
+            hopper_matrix_of(network.layers[index]).append_to(packed.weights, 1);
+        else
+            matrix_of(network.layers[index]).append_to(packed.weights);
+    }
     packed.biases.resize(network.layers.size() * first.outputs);
 }
 
@@ -155,11 +170,11 @@ void pack_srcnn915(const Network &network, PackedNetwork &packed)
 
 } // namespace
 
-PackedNetwork pack_network(const Network &network)
+PackedNetwork pack_network(const Network &network, bool for_hopper)
 {
     PackedNetwork packed{{}, biases_for_halves(network)};
     if (network.architecture == Architecture::shuffle)
-        pack_shuffle(network, packed);
+        pack_shuffle(network, for_hopper, packed);
     else
         pack_srcnn915(network, packed);
     return packed;

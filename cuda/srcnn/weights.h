@@ -11,6 +11,6 @@ struct PackedNetwork {
 };
 
 // Rounds to fp16 in a way that leaves the network's answer to a flat picture as it was.
-PackedNetwork pack_network(const Network &network);
+PackedNetwork pack_network(const Network &network, bool for_hopper);
 
 } // namespace upres::srcnn
