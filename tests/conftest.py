@@ -4,6 +4,8 @@ Without --gpu, every test runs but those marked `gpu`. With it, those run that a
 that take one of the filter fixtures and are not marked `host`.
 """
 
+import time
+import zlib
 from itertools import zip_longest
 
 import numpy as np
@@ -13,7 +15,7 @@ pytest.register_assert_rewrite("support")
 
 from support import driver  # noqa: E402
 from support.filters import FILTERS  # noqa: E402
-from support.settings import ON_GPU, ROOT  # noqa: E402
+from support.settings import ON_GPU, OUTPUT, ROOT  # noqa: E402
 
 FILTER_FIXTURES = {
     "any_filter": FILTERS,
@@ -25,13 +27,20 @@ FILTER_FIXTURES = {
 GPU_FOLDERS = ("cli", "standin", "support", "unit")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run each test of shared code with one filter only")
+
+
 def pytest_configure(config):
     np.set_printoptions(threshold=30, edgeitems=1)  # pictures, in the report of a failure
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(FailuresAtOnce(config))
+        config.pluginmanager.register(Journal(config))
     config.addinivalue_line("markers", "gpu: runs only with --gpu")
     config.addinivalue_line("markers", "host: runs only without --gpu")
     config.addinivalue_line("markers", "both: runs with and without --gpu")
+    config.addinivalue_line(
+        "markers", "every_filter: is about each filter's own code, so --quick keeps them all"
+    )
     config.addinivalue_line("markers", "slow: takes long, so it starts first")
 
 
@@ -48,9 +57,12 @@ def pytest_ignore_collect(collection_path):
 
 
 def pytest_generate_tests(metafunc):
+    one_will_do = metafunc.config.option.quick and not metafunc.definition.get_closest_marker("every_filter")
+    turn = zlib.crc32(metafunc.function.__name__.encode())
     for name, filters in FILTER_FIXTURES.items():
         if name in metafunc.fixturenames:
-            metafunc.parametrize(name, filters, ids=[each.name for each in filters])
+            chosen = [filters[turn % len(filters)]] if one_will_do else filters
+            metafunc.parametrize(name, chosen, ids=[each.name for each in chosen])
 
 
 def belongs_to_this_run(item):
@@ -69,19 +81,29 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for pair in zip_longest(slow, quick) for item in pair if item]
 
 
-class FailuresAtOnce:
-    """Prints each failure as it comes, so that a run which is cut short has still shown them."""
+class Journal:
+    """Prints each failure and logs each result as it comes, so that a run which is cut short loses none."""
 
     def __init__(self, config):
         self.config = config
+        self.start = time.monotonic()
+        self.path = OUTPUT / "results.log"
+        OUTPUT.mkdir(parents=True, exist_ok=True)
+        self.path.write_text("outcome ended_s took_s test\n")
 
     def pytest_runtest_logreport(self, report):
+        if report.passed and report.when != "call":
+            return
+        details = "" if report.passed else f"{report.longreprtext[:3000]}\n\n"
+        times = f"{time.monotonic() - self.start:7.1f} {report.duration:6.1f}"
+        with self.path.open("a") as log:
+            log.write(f"{report.outcome:7} {times} {report.nodeid}\n{details}")
         if report.failed:
             reporter = self.config.pluginmanager.get_plugin("terminalreporter")
-            reporter.write(f"\n\n--- {report.nodeid}\n{report.longreprtext[:3000]}\n\n", flush=True)
+            reporter.write(f"\n\n--- {report.nodeid}\n{details}", flush=True)
 
     def pytest_sessionfinish(self):
-        self.config.option.tbstyle = "no"  # or they would all be printed again
+        self.config.option.tbstyle = "no"  # or the failures would all be printed again
 
 
 def pytest_unconfigure(config):

@@ -20,6 +20,7 @@ def check_pairs(any_filter, make_job, cases):
             assert largest_difference(result, expected) <= tolerance, case
 
 
+@pytest.mark.every_filter
 def test_uploaded_and_software_frames(any_filter):
     videos = [any_filter.footage(size=(70, 46), frames=4, pix_fmt=name) for name in ("yuv420p", "p010")]
     cases = [{"video": video, "preset": preset} for video in videos for preset in any_filter.presets]

@@ -91,6 +91,7 @@ def test_memory_is_flat_over_500_rebuilds(any_filter, tmp_path):
     check_flat_memory(any_filter, ["-f", "pgm_pipe", "-frame_size", 16], pair, 500, 1, tmp_path)
 
 
+@pytest.mark.every_filter
 def test_100_runs_give_one_result(any_filter):
     """Fifty graphs run at once, each with two instances of the filter."""
     video = any_filter.footage(size=(32, 16), frames=3)

@@ -45,6 +45,7 @@ def check_groups(any_filter, groups):
             assert same(by_format[name], by_format[first]), name
 
 
+@pytest.mark.every_filter
 def test_every_format_is_taken_as_it_is(any_filter):
     check_groups(any_filter, GROUPS + SINGLES.split())
 

@@ -40,7 +40,7 @@ def test_a_consumer_may_stop_early(any_filter):
     ids=["variable", "missing-repeated-backward"],
 )
 def test_timestamps_and_durations_are_untouched(any_filter, retiming, tmp_path):
-    variable = ["-vf", "setpts=N*N+N", "-fps_mode", "passthrough"]
+    variable = ["-vf", "setpts=N*N+N", "-fps_mode", "passthrough", "-use_editlist", "0"]
     clip = File(encode(numbered(6), tmp_path / "vfr.mp4", *X264, *variable))
     chain = any_filter.around(link(retiming, any_filter(preset="fast")), "yuv420p")
     result, expected = inspect(Job(clip, chain, "yuv420p")), inspect(Job(clip, retiming, "yuv420p"))

@@ -33,6 +33,7 @@ def test_the_lookahead_is_the_radius_by_default(temporal):
     assert same(*process(temporal.job(video, radius=1), temporal.job(video, radius=1, lookahead=1)))
 
 
+@pytest.mark.every_filter
 def test_a_chunk_with_its_overlap_equals_the_whole_run(temporal):
     """Frames 5 and 6, with a cut after them."""
     shape = {"size": (40, 32), "frames": 8}

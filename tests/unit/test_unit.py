@@ -32,19 +32,6 @@ def test_program_has_cases():
     assert CASES, f"{PROGRAM} is missing: run `make test-programs`"
 
 
-@pytest.mark.both
-@pytest.mark.parametrize("case", CASES)
-def test_unit(case):
-    expect_pass(*run_case(PROGRAM, *MODE, case))
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_sanitized(case):
-    if not SANITIZED_PROGRAM.exists():
-        pytest.skip("the program with ASan and UBSan is not built; `make check` builds it")
-    expect_pass(*run_case(SANITIZED_PROGRAM, case))
-
-
 @pytest.mark.gpu
 @pytest.mark.slow
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck"])
@@ -57,3 +44,17 @@ def test_compute_sanitizer(case, tool):
     if "Device not supported" in report:
         pytest.skip("compute-sanitizer does not support this device")
     expect_pass(status, report)
+
+
+@pytest.mark.both
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASES)
+def test_unit(case):
+    expect_pass(*run_case(PROGRAM, *MODE, case))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_sanitized(case):
+    if not SANITIZED_PROGRAM.exists():
+        pytest.skip("the program with ASan and UBSan is not built; `make check` builds it")
+    expect_pass(*run_case(SANITIZED_PROGRAM, case))
