@@ -108,6 +108,19 @@ static int check_format(AVFilterContext *ctx)
     return 0;
 }
 
+static int check_wavelet(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+    const int wavelet = s->config.wavelet;
+
+    if (s->config.transform != UPRES_TRANSFORM_DWT || wavelet == UPRES_AUTO ||
+        wavelet == UPRES_WAVELET_CDF53 || wavelet == UPRES_WAVELET_CDF97)
+        return 0;
+    av_log(ctx, AV_LOG_ERROR,
+           "transform=dwt takes only wavelet=cdf53 or cdf97. Choose one of those, or transform=uwt.\n");
+    return AVERROR(EINVAL);
+}
+
 /* The library reads the file when the first frame has fixed the factor; a wrong name need not wait for that.
  */
 static int check_model(AVFilterContext *ctx)
@@ -134,7 +147,8 @@ av_cold int ff_upres_check_options(AVFilterContext *ctx)
         (ret = check_named(ctx, "view", s->config.view)) < 0 ||
         (ret = check_named(ctx, "in_color_matrix", s->in_color_matrix)) < 0 ||
         (ret = check_named(ctx, "out_color_matrix", s->out_color_matrix)) < 0 ||
-        (ret = check_numbers(ctx)) < 0 || (ret = check_size(ctx)) < 0 || (ret = check_format(ctx)) < 0)
+        (ret = check_numbers(ctx)) < 0 || (ret = check_size(ctx)) < 0 || (ret = check_format(ctx)) < 0 ||
+        (ret = check_wavelet(ctx)) < 0)
         return ret;
     return check_model(ctx);
 }

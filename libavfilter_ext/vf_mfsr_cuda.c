@@ -22,7 +22,7 @@ static const AVOption mfsr_options[] = {
     UPRES_WINDOW_OPTIONS,
     { "iterations", "steps of the solver", OFFSET(config.iterations), AV_OPT_TYPE_INT, { .i64 = UPRES_AUTO }, UPRES_AUTO, 1000, FLAGS, .unit = "iterations" },
         NAMED_AUTO("iterations"),
-    { "lambda", "weight of the regulariser", OFFSET(config.lambda), AV_OPT_TYPE_FLOAT, { .dbl = UPRES_AUTO }, UPRES_AUTO, 100, FLAGS, .unit = "lambda" },
+    { "lambda", "weight of the regulariser, as a multiple of the preset's", OFFSET(config.lambda), AV_OPT_TYPE_FLOAT, { .dbl = UPRES_AUTO }, UPRES_AUTO, 100, FLAGS, .unit = "lambda" },
         NAMED_AUTO("lambda"),
     { "blur", "the source's blur: a Gaussian's sigma in output pixels", OFFSET(config.blur), AV_OPT_TYPE_FLOAT, { .dbl = 0 }, 0, 8, FLAGS, .unit = "blur" },
         NAMED("cubic", "an antialiased cubic", 0, "blur"),
