@@ -1,12 +1,12 @@
 """Streams whose size or colour tags change on the way, from a file or from a live feed."""
 
 import re
-import socket
 import subprocess
 
 import pytest
 from support.ffmpeg import NULL, NVDEC, X264, command_line, encode, ffmpeg, process
 from support.filters import link
+from support.network import free_port
 from support.properties import parse_showinfo
 from support.reference import yuv_of
 from support.video import flat, largest_difference, paint
@@ -96,12 +96,6 @@ def test_a_graph_of_cuda_frames_survives_a_change_of_tags(any_filter, changing_t
     chain = link(any_filter(**any_filter.undelayed), "showinfo=checksum=0")
     run = ffmpeg(*NVDEC, "-i", changing_tags, "-vf", chain, "-noautoscale", *NULL, level="info")
     assert [frame["fmt"] for frame in parse_showinfo(run.log)] == ["cuda"] * 3 * PART
-
-
-def free_port():
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.mark.slow
