@@ -1,23 +1,28 @@
-"""Makes the compressed share of the training input: slow pans, shrunk and passed through x264."""
+"""Makes the compressed share of the training input: moving clips, shrunk and passed through x264."""
 
 import argparse
+import math
 import random
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from . import cubic
 from .modelfile import SCALES
 from .pictures import read_pictures
 
-CROP = 384  # a side of a pan's window in the original; a multiple of every scale
-_PAN_FRAMES = 12
+CROP = 384  # a side of a clip's window in the original; a multiple of every scale
+_CLIP_FRAMES = 12
 _MAX_SPEED = 3  # original pixels a frame
-_KEPT_FRAMES = 2  # of each pan
+_MAX_SWAY = 12  # original pixels; the spread of a region's displacement in the liveliest clip
+_REGIONS = (2, 8)  # along a side of the window, each swaying on its own
+_SWAY_FRAMES = 5  # from one pass through the rest position to the next
 _CRFS = (20, 23, 26, 29, 33)
 
 
@@ -40,10 +45,40 @@ def _pan(picture: Tensor, chance: random.Random) -> list[tuple[int, int]]:
     axes = []
     for size in picture.shape:
         speed = chance.uniform(-_MAX_SPEED, _MAX_SPEED)
-        travel = _MAX_SPEED * _PAN_FRAMES // 2
+        travel = _MAX_SPEED * _CLIP_FRAMES // 2
         middle = chance.randint(travel, size - CROP - travel)
-        axes.append([middle + round(speed * (t - _PAN_FRAMES / 2)) for t in range(_PAN_FRAMES)])
+        axes.append([middle + round(speed * (t - _CLIP_FRAMES / 2)) for t in range(_CLIP_FRAMES)])
     return list(zip(*axes, strict=True))
+
+
+def _sway(chance: random.Random) -> Tensor:
+    """[CROP, CROP, 2]: how far each pixel swings, in original pixels."""
+    regions, spread = chance.randint(*_REGIONS), chance.uniform(0, _MAX_SWAY)
+    coarse = torch.tensor([chance.gauss(0, spread) for _ in range(2 * regions**2)])
+    field: Tensor = functional.interpolate(coarse.view(1, 2, regions, regions), CROP, mode="bicubic")
+    return field[0].permute(1, 2, 0)
+
+
+def _displaced(window: Tensor, displacement: Tensor) -> Tensor:
+    ramp = torch.arange(CROP) + 0.5
+    grid = (torch.stack(torch.meshgrid(ramp, ramp, indexing="xy"), 2) + displacement) * (2 / CROP) - 1
+    return functional.grid_sample(window[None, None], grid[None], "bicubic", "reflection", False)[0, 0]
+
+
+def _clip(picture: Tensor, chance: random.Random) -> Iterator[tuple[Tensor, tuple[int, int] | None]]:
+    """The frames of a pan over a swaying picture, with the (top, left) of those fit to train on.
+
+    x264 predicts a rigid pan almost perfectly, and so leaves far milder artefacts than in real video.
+    A frame at rest is a plain window of the picture, so its original need not be stored.
+    """
+    sway = _sway(chance)
+    rest = chance.randrange(_CLIP_FRAMES - 2 * _SWAY_FRAMES, _CLIP_FRAMES - _SWAY_FRAMES)
+    for frame, (top, left) in enumerate(_pan(picture, chance)):
+        window = picture[top : top + CROP, left : left + CROP].float()
+        if frame in (rest, rest + _SWAY_FRAMES):
+            yield window, (top, left)
+        else:
+            yield _displaced(window, sway * math.sin(math.pi * (frame - rest) / _SWAY_FRAMES)), None
 
 
 def compress(pictures: dict[str, Tensor], scale: int, ffmpeg: str) -> dict[str, Tensor]:
@@ -54,16 +89,15 @@ def compress(pictures: dict[str, Tensor], scale: int, ffmpeg: str) -> dict[str, 
     kept = {}
     for index, crf in enumerate(_CRFS[: len(names)]):
         print(f"x{scale}, CRF {crf}", flush=True)
-        keys, frames = [], []
+        frames: list[Tensor] = []
+        numbers = {}
         for name in names[index :: len(_CRFS)]:
-            for top, left in _pan(pictures[name], chance):
-                window = pictures[name][top : top + CROP, left : left + CROP].float()
+            for window, place in _clip(pictures[name], chance):
+                if place:
+                    numbers[f"{scale}/{place[0]}/{place[1]}/{name}"] = len(frames)
                 frames.append((shrink @ window @ shrink.T).round().clamp(0, 255).byte())
-                keys.append(f"{scale}/{top}/{left}/{name}")
         decoded = _through_x264(torch.stack(frames), crf, ffmpeg)
-        for start in range(0, len(keys), _PAN_FRAMES):
-            for frame in chance.sample(range(start, start + _PAN_FRAMES), _KEPT_FRAMES):
-                kept[keys[frame]] = decoded[frame]
+        kept |= {key: decoded[number] for key, number in numbers.items()}
     return kept
 
 
