@@ -20,7 +20,7 @@ def _parse_options() -> argparse.Namespace:
     add("--data", type=Path, required=True, help="folder of training pictures")
     add("--output", type=Path, required=True, help="folder for the model files")
     add("--compressed", type=Path, help="the file that luts.train.compress wrote")
-    add("--compressed-share", type=float, default=0.05, help="of the patches (default 0.05)")
+    add("--compressed-share", type=float, default=0.08, help="of the patches (default 0.08)")
     add("--init", type=Path, help="folder of model files to continue from")
     add("--rate-factor", type=float, default=1, help="scales the learning rates; try 0.3 with --init")
     add("--seed", type=int, default=0)

@@ -10,14 +10,16 @@ from torch.nn import functional
 
 from . import cubic
 from .compress import read_pairs
+from .copies import Group, make_groups
 from .modelfile import SCALES
-from .pictures import read_pictures
+from .pictures import read_pictures, read_screenshots
 
 _CELL = 12  # detail is measured in cells of this side; a multiple of every scale
 _DETAIL_FLOOR = 0.3  # code values; keeps smooth areas in the draw
-_COPY_SIZES = (0.8, 0.6)  # each picture is also used shrunk to these
 _CONTRAST = (0.8, 1.6)
 _LEVEL_JITTER = 16  # code values either way
+_GAMMA_STOPS = 0.7  # the exponent's log2, either way
+_EDGE_CHANCE = 0.025  # that a given side of a patch is made the picture's edge
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,10 @@ class Geometry:
 class Atlas:
     """Pictures one under another in one plane, so that a batch of patches is one gather."""
 
-    def __init__(self, pictures: Sequence[Tensor]) -> None:
+    def __init__(self, groups: Sequence[Group]) -> None:
+        pictures = [picture for group in groups for picture in group.pictures]
+        self.shares = [group.share for group in groups]
+        self.group_rows = [sum(len(picture) // _CELL + 1 for picture in group.pictures) for group in groups]
         columns = max(picture.shape[1] for picture in pictures) // _CELL
         planes, details = [], []
         for picture in pictures:
@@ -57,8 +62,10 @@ class Atlas:
         weights = torch.zeros_like(self.detail, dtype=torch.float64)
         rows, columns = fits.shape
         weights[:rows, :columns] = torch.where(fits, detail[:rows, :columns], 0)
+        for share, group in zip(self.shares, weights.split(self.group_rows), strict=True):
+            group *= share / group.sum().clamp(min=_DETAIL_FLOOR)
         # Summed on the CPU, where the order of the additions is fixed.
-        return (weights.flatten() / weights.sum()).cpu().cumsum(0).to(weights.device)
+        return weights.flatten().cpu().cumsum(0).to(weights.device)
 
 
 class TrainingData:
@@ -67,22 +74,16 @@ class TrainingData:
     def __init__(self, folder: Path, compressed: Path | None, device: torch.device) -> None:
         self.device = device
         named = read_pictures(folder)
-        pictures = [picture.to(device) for picture in named.values()]
-        copies = [_shrunk(picture, size) for size in _COPY_SIZES for picture in pictures]
-        self.clean = Atlas(pictures + copies)
+        photographs = [picture.to(device) for picture in named.values()]
+        screenshots = [picture.to(device) for picture in read_screenshots(folder)]
+        self.clean = Atlas(make_groups(photographs, screenshots))
         self.compressed: dict[int, tuple[Tensor, Atlas]] = {}
         if compressed is None:
             return
         for scale in SCALES:
             frames, originals = read_pairs(compressed, named, scale)
             plane = functional.pad(frames, (0, 0, 0, _CELL // scale)).flatten(0, 1)
-            self.compressed[scale] = (plane.to(device), Atlas(originals.to(device).unbind()))
-
-
-def _shrunk(picture: Tensor, size: float) -> Tensor:
-    shape = [round(side * size) for side in picture.shape]
-    small: Tensor = functional.interpolate(picture[None, None].float(), shape, mode="bicubic", antialias=True)
-    return small[0, 0].round().clamp(0, 255).byte()
+            self.compressed[scale] = (plane.to(device), Atlas([Group(1, originals.to(device).unbind())]))
 
 
 def _gather(plane: Tensor, top: Tensor, left: Tensor, side: int, turn: Tensor) -> Tensor:
@@ -93,6 +94,15 @@ def _gather(plane: Tensor, top: Tensor, left: Tensor, side: int, turn: Tensor) -
     outer = torch.where(turn[:, 2:3], columns, rows)
     inner = torch.where(turn[:, 2:3], rows, columns)
     return plane.take(outer[:, :, None] + inner[:, None, :]).float()
+
+
+def _with_edges(patches: Tensor, margin: int, edges: Tensor) -> Tensor:
+    """Fills the margin as the filters pad a picture, where `edges` [n, axis, end] says so."""
+    side = patches.shape[1]
+    ramp = torch.arange(side, device=patches.device)
+    sources = ramp.clamp(margin * edges[..., :1], side - 1 - margin * edges[..., 1:])
+    patches = patches.gather(1, sources[:, 0, :, None].expand_as(patches))
+    return patches.gather(2, sources[:, 1, None, :].expand_as(patches))
 
 
 class Sampler:
@@ -136,9 +146,12 @@ class Sampler:
         top, left = cell // columns * _CELL + offset[0], cell % columns * _CELL + offset[1]
         return top, left, self._uniform(count, 3) < 0.5
 
-    def _clean(self, count: int) -> tuple[Tensor, Tensor]:
-        top, left, turn = self._places(self.data.clean, self.clean_weights, count)
-        patches = _gather(self.data.clean.plane, top, left, self.shrink.shape[1], turn)
+    def _regraded(self, patches: Tensor) -> Tensor:
+        """Each with a random polarity, gamma, contrast and level."""
+        count = len(patches)
+        patches = torch.where(self._uniform(count, 1, 1) < 0.5, 255 - patches, patches)
+        gamma = (_GAMMA_STOPS * (2 * self._uniform(count, 1, 1) - 1)).exp2()
+        patches = 255 * (patches / 255) ** gamma
         # Contrast and level change only as far as the patch stays in range: clipping would alias.
         darkest, brightest = patches.flatten(1).aminmax(dim=1)
         reach = (brightest - darkest) / 2
@@ -148,8 +161,15 @@ class Sampler:
         level = middle + _LEVEL_JITTER * (2 * self._uniform(count) - 1)
         level = level.clamp(gain * reach, 255 - gain * reach)
         offset = level - gain * middle
-        patches = torch.addcmul(offset[:, None, None], patches, gain[:, None, None])
+        return torch.addcmul(offset[:, None, None], patches, gain[:, None, None])
+
+    def _clean(self, count: int) -> tuple[Tensor, Tensor]:
+        top, left, turn = self._places(self.data.clean, self.clean_weights, count)
+        patches = self._regraded(_gather(self.data.clean.plane, top, left, self.shrink.shape[1], turn))
+        edges = self._uniform(count, 2, 2) < _EDGE_CHANCE
+        patches = _with_edges(patches, self.border, edges)
         inputs = (self.shrink @ (patches @ self.shrink.T)).round().clamp(0, 255)
+        inputs = _with_edges(inputs, self.geometry.radius, edges)
         return inputs, patches[:, self.border : -self.border, self.border : -self.border]
 
     def _compressed(self, count: int) -> tuple[Tensor, Tensor]:

@@ -5,10 +5,11 @@ pytest.importorskip("torch")
 import torch
 from PIL import Image
 
-from luts.train import compress, cubic, modelfile, reference
+from luts.train import compress, cubic, modelfile, patches, reference
+from luts.train.copies import Group
 from luts.train.loop import Length, Run
 from luts.train.lutsr import RotationNetwork, TableEntries, TableNetwork
-from luts.train.patches import Geometry, Sampler, TrainingData
+from luts.train.patches import Atlas, Geometry, Sampler, TrainingData
 from luts.train.pictures import read_pictures
 from luts.train.srcnn import ShuffleNetwork, Srcnn915
 
@@ -79,7 +80,23 @@ def test_a_saved_network_is_continued_unchanged(name):
 def test_clean_and_compressed_patches_line_up_with_their_targets(data, scale):
     inputs, targets = Sampler(data, Geometry(scale, side=20, radius=3), 0.5, seed=0).draw(2, 100)
     shrink = cubic.shrinking(16, scale, margin=2)
-    assert (shrink @ targets @ shrink.T - inputs[..., 5:-5, 5:-5]).abs().max() < 0.51
+    assert ((shrink @ targets @ shrink.T).clamp(0, 255) - inputs[..., 5:-5, 5:-5]).abs().max() < 0.51
+
+
+def test_a_patch_at_an_edge_is_a_whole_picture_shrunk_and_padded(data, monkeypatch):
+    monkeypatch.setattr(patches, "_EDGE_CHANCE", 1)
+    inputs, targets = Sampler(data, Geometry(3, side=10, radius=4), 0, seed=0).draw(1, 8)
+    shrink = cubic.shrinking(10, 3)
+    padded = torch.nn.functional.pad(shrink @ targets @ shrink.T, [4] * 4, mode="replicate")
+    assert (padded.clamp(0, 255) - inputs).abs().max() < 0.51
+
+
+def test_each_group_gets_its_share_whatever_its_detail():
+    flat, noise = torch.zeros(120, 96, dtype=torch.uint8), torch.randint(256, (200, 150), dtype=torch.uint8)
+    atlas = Atlas([Group(0.7, [flat]), Group(0.1, []), Group(0.2, [noise])])
+    weights = atlas.cumulative_weights(side=40, border=8).view_as(atlas.detail)
+    assert weights[atlas.group_rows[0] - 1, -1] == pytest.approx(0.7)
+    assert weights[-1, -1] == pytest.approx(0.9)
 
 
 def test_the_table_network_leaves_the_diagonal_at_zero():
