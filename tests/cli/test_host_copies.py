@@ -70,6 +70,7 @@ def test_nor_with_any_preset_or_conversion(any_filter, transcode):
         check_steady(transcode(tested(preset=preset, **options)))
 
 
+@pytest.mark.host
 def test_chained_filters_keep_frames_on_the_gpu(any_filter, transcode):
     chain = link(cuda_filter(any_filter)(preset="fast"), cuda_filter(LUTSR)(preset="fast"))
     check_steady(transcode(chain), pools=2)
