@@ -53,7 +53,8 @@ def test_noiseless_areas_do_not_pull_the_estimate_down(denoiser, tmp_path):
 
 
 def test_more_sigma_always_removes_more(denoiser):
-    video = scene(sigma=8, **SHAPE)
+    """At 16 bits, since a sigma far below the noise removes less than 8 bits can show."""
+    video = scene(sigma=8, pix_fmt="p016", **SHAPE)
     sigmas = (0, 1, 3, 6, 10, 20, 50)
     results = process(
         *(denoiser.job(video, preset=each, sigma=sigma) for each in denoiser.presets for sigma in sigmas)
