@@ -86,24 +86,18 @@ UPRES_INLINE Vector corrected(Vector point, const Moments &sums, const Pass &pas
                           clamp(scale * (xx * sums.values[4] - xy * sums.values[3]), -limit, limit)};
 }
 
-// Writes one sample and its misfit. Its confidence is 1 if it can be used at all, else 0.
+// Writes one sample and its misfit. 
 template <typename Real>
 UPRES_INLINE void place_sample(const State &state, int frame, int x, int y, const Nearest &nearest,
                                const Patch &picture)
 {
-    const auto rounded = [](float value) { return static_cast<int>(rintf(value)); };
-    Sample sample{};
-    sample.offset_x = rounded(nearest.offset.x * Sample::offset_steps);
-    sample.offset_y = rounded(nearest.offset.y * Sample::offset_steps);
-    const float misfit = nearest.value - picture.sample(sample.offset());
+    const Vector offset = Sample(nearest.offset, 0, true).offset();
+    const float misfit = nearest.value - picture.sample(offset);
     float residual = misfit;
     if (state.picture_knots != state.start_knots)
-        residual = nearest.value - picture_patch(state, state.start_knots, x, y).sample(sample.offset());
-    sample.residual_code =
-        rounded(clamp(residual, -Sample::max_residual, Sample::max_residual) * Sample::residual_steps);
-    sample.confidence_root = nearest.exists ? static_cast<int>(Sample::confidence_steps) : 0;
+        residual = nearest.value - picture_patch(state, state.start_knots, x, y).sample(offset);
     const int index = state.sample(frame, state.cell(x, y));
-    state.samples[index] = sample;
+    state.samples[index] = Sample(nearest.offset, residual, nearest.exists);
     state.spare.as<Real>()[index] = Real(nearest.exists ? misfit : 0);
 }
 

@@ -4,40 +4,13 @@
 #pragma once
 
 #include "core/mfsr/camera.h"
+#include "core/mfsr/sample.h"
 #include "core/mfsr/settings.h"
 #include "core/samples.h"
 
 namespace upres::mfsr {
 
 constexpr int max_frames = 2 * UPRES_MAX_RADIUS + 1;
-
-// Each frame gives every cell one sample: its pixel that the motion brings nearest to the cell's centre.
-struct Sample {
-    static constexpr float offset_steps = 126;
-    static constexpr float residual_steps = 32;
-    static constexpr float max_residual = 2047 / residual_steps;
-    static constexpr float confidence_steps = 63;
-
-    int32_t offset_x : 7, offset_y : 7;
-    int32_t residual_code : 12;
-    uint32_t confidence_root : 6;
-
-    // From the cell's centre, in cells.
-    UPRES_INLINE Vector offset() const
-    {
-        return (1 / offset_steps) * Vector{static_cast<float>(offset_x), static_cast<float>(offset_y)};
-    }
-
-    // The pixel, less what the start would give for it.
-    UPRES_INLINE float residual() const { return static_cast<float>(residual_code) * (1 / residual_steps); }
-
-    // 0 to 1.
-    UPRES_INLINE float confidence() const
-    {
-        const auto root = static_cast<float>(confidence_root);
-        return root * root * (1 / (confidence_steps * confidence_steps));
-    }
-};
 
 // The regulariser at a pixel measures the gradient through this symmetric, positive definite matrix.
 struct alignas(4) Metric {

@@ -47,8 +47,7 @@ UPRES_INLINE void weigh_cell(const State &state, int x, int y)
     const float slope = dot(diagonals, diagonals);
     const auto set_confidence = [&](int frame, float confidence) {
         Sample sample = state.samples[state.sample(frame, cell)];
-        sample.confidence_root =
-            static_cast<int>(rintf(static_cast<float>(sample.confidence_root) * sqrtf(confidence)));
+        sample.scale_confidence(confidence);
         state.samples[state.sample(frame, cell)] = sample;
         return sample.confidence();
     };
