@@ -29,7 +29,7 @@ EMBEDDED_OBJECTS += $(KERNEL_SOURCES:%.cu=$(BUILD)/obj/%.fatbin.o)
 NEWEST_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
 # Machine code for sm_90 is built as sm_90a, which adds the instructions that only Hopper has.
 LIBRARY_CPPFLAGS += -DUPRES_BUILT_FOR_HOPPER=$(if $(filter 90,$(CUDA_ARCHS)),true,false)
-NVCC_FLAGS := -std=c++17 -O3 -I. $(foreach arch,$(CUDA_ARCHS:90=90a),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+NVCC_FLAGS := -std=c++17 -O3 -ftz=true -I. $(foreach arch,$(CUDA_ARCHS:90=90a),-gencode arch=compute_$(arch),code=sm_$(arch)) \
     -gencode arch=compute_$(NEWEST_ARCH),code=compute_$(NEWEST_ARCH)
 endif
 

@@ -8,6 +8,25 @@
 
 namespace upres::flow {
 
+// On the GPU these are one instruction, good to 2 units in the last place.
+UPRES_INLINE float inverse_root(float value)
+{
+#ifdef __CUDA_ARCH__
+    return rsqrtf(value);
+#else
+    return 1 / sqrtf(value);
+#endif
+}
+
+UPRES_INLINE float inverse(float value)
+{
+#ifdef __CUDA_ARCH__
+    return __fdividef(1.0f, value);
+#else
+    return 1 / value;
+#endif
+}
+
 struct alignas(8) Vector {
     float x, y;
 };
@@ -42,10 +61,8 @@ struct alignas(4) PackedVector {
     {
         return static_cast<int16_t>(rintf(clamp(pixels * steps_per_pixel, -32767.0f, 32767.0f)));
     }
-    UPRES_INLINE Vector unpacked() const
-    {
-        return (1 / steps_per_pixel) * Vector{static_cast<float>(x), static_cast<float>(y)};
-    }
+    UPRES_INLINE Vector in_steps() const { return {static_cast<float>(x), static_cast<float>(y)}; }
+    UPRES_INLINE Vector unpacked() const { return (1 / steps_per_pixel) * in_steps(); }
 };
 
 // For each point of one frame, how far it has moved in another.
@@ -61,7 +78,7 @@ struct Field {
     // first at (0, 0).
     UPRES_INLINE Vector at(Vector point) const
     {
-        const float density = 1 / spacing;
+        const float density = inverse(spacing);
         const float x = clamp((point.x + 0.5f) * density - 0.5f, 0.0f, static_cast<float>(width - 1));
         const float y = clamp((point.y + 0.5f) * density - 0.5f, 0.0f, static_cast<float>(height - 1));
         const int left = static_cast<int>(x);
@@ -69,9 +86,11 @@ struct Field {
         const int right = lesser(left + 1, width - 1);
         const int bottom = lesser(top + 1, height - 1);
         const float across = x - static_cast<float>(left);
-        const Vector upper = node(left, top) + across * (node(right, top) - node(left, top));
-        const Vector lower = node(left, bottom) + across * (node(right, bottom) - node(left, bottom));
-        return spacing * (upper + (y - static_cast<float>(top)) * (lower - upper));
+        const auto steps = [&](int column, int row) { return data[row * width + column].in_steps(); };
+        const Vector upper = steps(left, top) + across * (steps(right, top) - steps(left, top));
+        const Vector lower = steps(left, bottom) + across * (steps(right, bottom) - steps(left, bottom));
+        return spacing * (1 / PackedVector::steps_per_pixel) *
+               (upper + (y - static_cast<float>(top)) * (lower - upper));
     }
 };
 

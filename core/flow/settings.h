@@ -22,10 +22,7 @@ struct Settings {
     Solver solver;
 };
 
-// For clean pictures, at their full resolution unless the preset is `fast`.
+// For clean pictures, at their full resolution.
 Settings preset_settings(UpresPreset preset);
-
-// The least work that follows motion in noisy pictures: one warp a level, ending at `finest_level`.
-Settings coarse_settings(int finest_level);
 
 } // namespace upres::flow

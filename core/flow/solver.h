@@ -25,24 +25,6 @@ constexpr float over_relaxation = 1.7f;
 constexpr float damping = 0.001f;     // holds a pixel that has neither data nor neighbours
 constexpr float max_increment = 2.0f; // pixels; the linearisation means nothing further out
 
-UPRES_INLINE float inverse_root(float value)
-{
-#ifdef __CUDA_ARCH__
-    return rsqrtf(value);
-#else
-    return 1 / sqrtf(value);
-#endif
-}
-
-UPRES_INLINE float inverse(float value)
-{
-#ifdef __CUDA_ARCH__
-    return __fdividef(1.0f, value);
-#else
-    return 1 / value;
-#endif
-}
-
 // The flow that a warp starts from, at a pixel of its level.
 UPRES_INLINE Vector start_at(const Field &start, int x, int y)
 {
@@ -75,18 +57,25 @@ UPRES_INLINE float interpolate(const Image &image, Vector point)
     float down[4];
     cubic_weights(point.x - corner.x, across);
     cubic_weights(point.y - corner.y, down);
-    int columns[4];
-    for (int i = 0; i < 4; i++)
-        columns[i] = clamp(static_cast<int>(corner.x) + i - 1, 0, image.width - 1);
-    float sum = 0;
-    for (int j = 0; j < 4; j++) {
-        const int row = clamp(static_cast<int>(corner.y) + j - 1, 0, image.height - 1) * image.width;
-        float row_sum = 0;
-        for (int i = 0; i < 4; i++)
-            row_sum += across[i] * static_cast<float>(image.data[row + columns[i]]);
-        sum += down[j] * row_sum;
-    }
-    return sum * (1.0f / levels_per_code);
+    const auto blend = [&](const auto &sample) {
+        float sum = 0;
+        for (int j = 0; j < 4; j++) {
+            float row_sum = 0;
+            for (int i = 0; i < 4; i++)
+                row_sum += across[i] * static_cast<float>(sample(i, j));
+            sum += down[j] * row_sum;
+        }
+        return sum * (1.0f / levels_per_code);
+    };
+
+    const int left = static_cast<int>(corner.x) - 1;
+    const int top = static_cast<int>(corner.y) - 1;
+    if (left >= 0 && left + 3 < image.width && top >= 0 && top + 3 < image.height)
+        return blend([&](int i, int j) { return (&image.data[(top + j) * image.width + left])[i]; });
+    return blend([&](int i, int j) {
+        return image
+            .data[clamp(top + j, 0, image.height - 1) * image.width + clamp(left + i, 0, image.width - 1)];
+    });
 }
 
 // The squared data residual as a quadratic form in (increment.x, increment.y, 1).
@@ -124,13 +113,18 @@ UPRES_INLINE Tensor data_tensor(const float *from, const float *warped, const So
     return tensor;
 }
 
-// How strongly two neighbours are tied, given the steps in flow and in brightness between them.
-UPRES_INLINE float tie(Vector flow_step, float brightness_step, const Solver &solver)
+// The weight of smoothness between two neighbours, given the step in brightness between them.
+UPRES_INLINE float bond(float brightness_step, const Solver &solver)
 {
     const float contrast = brightness_step * inverse(solver.edge);
-    return solver.smoothness *
-           inverse_root((dot(flow_step, flow_step) + smoothness_softness * smoothness_softness) *
-                        (1 + contrast * contrast));
+    return solver.smoothness * inverse_root(1 + contrast * contrast);
+}
+
+// How strongly they are tied at present, given the step in flow.
+UPRES_INLINE float tie(float bond, Vector flow_step)
+{
+    return bond * inverse_root(flow_step.x * flow_step.x +
+                               (flow_step.y * flow_step.y + smoothness_softness * smoothness_softness));
 }
 
 // A pixel's two linear equations, solved but for its neighbours:

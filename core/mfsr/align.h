@@ -14,14 +14,18 @@ constexpr int align_radius = 2; // of the step's square window, in cells
 // The patch of a cell in the picture, with the knots at the edges repeated.
 UPRES_INLINE Patch picture_patch(const State &state, const Knots<float> *knots, int x, int y)
 {
-    Patch patch;
-    for (int j = 0; j < 4; j++) {
-        for (int i = 0; i < 4; i++) {
-            const int column = clamp(2 * x + i - 1, 0, 2 * state.width - 1);
-            const int row = clamp(2 * y + j - 1, 0, 2 * state.height - 1);
-            patch.knots[j][i] = knots[state.cell(column >> 1, row >> 1)].values[row & 1][column & 1];
-        }
+    int rows[4];
+    int columns[4];
+    for (int k = 0; k < 4; k++) {
+        const int row = clamp(2 * y + k - 1, 0, 2 * state.height - 1);
+        const int column = clamp(2 * x + k - 1, 0, 2 * state.width - 1);
+        rows[k] = 4 * state.cell(0, row >> 1) + 2 * (row & 1);
+        columns[k] = 4 * (column >> 1) + (column & 1);
     }
+    Patch patch;
+    for (int j = 0; j < 4; j++)
+        for (int i = 0; i < 4; i++)
+            patch.knots[j][i] = reinterpret_cast<const float *>(knots)[rows[j] + columns[i]];
     return patch;
 }
 
@@ -58,8 +62,8 @@ struct Moments {
 UPRES_INLINE Moments moments_at(const Patch &picture, const Source &frame, Vector point)
 {
     // Strong edges and outliers must not rule the window.
-    constexpr float edge_damping = 0.0007f;
-    constexpr float outlier_damping = 0.057f;
+    constexpr float edge_damping = 0.0004f;
+    constexpr float outlier_damping = 0.01f;
 
     const Nearest nearest(frame, point);
     const Taps across = Taps::value(nearest.offset.x);
@@ -86,7 +90,7 @@ UPRES_INLINE Vector corrected(Vector point, const Moments &sums, const Pass &pas
                           clamp(scale * (xx * sums.values[4] - xy * sums.values[3]), -limit, limit)};
 }
 
-// Writes one sample and its misfit. 
+// Writes one sample and its misfit.
 template <typename Real>
 UPRES_INLINE void place_sample(const State &state, int frame, int x, int y, const Nearest &nearest,
                                const Patch &picture)

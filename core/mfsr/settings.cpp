@@ -10,14 +10,15 @@ constexpr float max_blur = 8;
 Settings preset_settings(UpresPreset preset, int factor)
 {
     (void)factor;
-    Pass first{16, 23, 4.5f, 0.035f, 0.038f, 2.45f, 6, 0.42f, 0.8f, 0.057f, 0.13f};
-    Pass second{16, 23, 4.5f, 0.44f, 0.06f, 2.45f, 6, 0.75f, 0.8f, 0.057f, 0.13f};
+    Pass first{10, 53, 3.4f, 0.033f, 0.039f, 1.27f, 0.56f, 0.15f, 11, 0.62f, 0.029f, 0.19f};
+    Pass second{10, 0.4f, 0.56f, 1.07f, 0.085f, 9.4f, 2.6f, 0.68f, 40, 0.68f, 0.03f, 0.11f};
     const flow::Settings flow = flow::preset_settings(preset);
     if (preset == UPRES_PRESET_FAST)
         return {UPRES_PRESET_FAST, flow, 0, {first}};
     if (preset == UPRES_PRESET_MEDIUM)
-        return {UPRES_PRESET_MEDIUM, flow, 0, {first}};
-    return {UPRES_PRESET_MEDIUM, flow, 0, {first, second}};
+        return {UPRES_PRESET_MEDIUM, flow, 0, {first, second}};
+    first.iterations = second.iterations = 16;
+    return {UPRES_PRESET_MEDIUM, flow, 0, {first, second, second}};
 }
 
 } // namespace

@@ -20,6 +20,7 @@ struct Pass {
     float knee;       // the gradient, a pixel, at which Huber's function turns linear
     float edge;       // the squared gradient from which the regulariser weakens
     float anisotropy; // 0 to 1: how much more it weakens across an edge than along it
+    float faint_edge; // below this squared gradient an edge has no direction worth following
     float flatten;    // 0 to 1: the share of the start's own gradient that it acts on
 
     // 0 to 1: how far one iteration moves each dual. The primal steps follow from them.

@@ -11,12 +11,12 @@
 namespace upres::mfsr {
 
 // The slope of the data term where it is linear: no sample pulls harder.
-constexpr float max_dual = 0.39f;
+constexpr float max_dual = 1.4f;
 
 // The largest product of primal step and curvature that is stable with a dual of this rate, less a margin.
 UPRES_INLINE float stable_gain(float rate)
 {
-    constexpr float margin = 0.9f;
+    constexpr float margin = 0.85f;
     return margin * 2 * (2 - rate) / (3 * rate);
 }
 
@@ -39,7 +39,7 @@ struct Structure {
 template <typename Real, int Factor>
 UPRES_INLINE void shape_cell(const State &state, int x, int y)
 {
-    constexpr float faint_edge = 6.6f; // a squared gradient below this has no direction worth following
+
     constexpr float gradient_norm = 8; // the squared norm of the gradient as an operator
     const Pass &pass = state.pass;
 
@@ -63,7 +63,7 @@ UPRES_INLINE void shape_cell(const State &state, int x, int y)
         const float energy = mean.xx + mean.yy;
         const float strength = flow::inverse_root(1 + energy * flow::inverse(pass.edge));
         const float scale = Metric::steps * strength * flow::inverse_root(strength);
-        const float lean = scale * pass.anisotropy * flow::inverse(energy + faint_edge);
+        const float lean = scale * pass.anisotropy * flow::inverse(energy + pass.faint_edge);
         // Rounding the diagonal up and the rest towards 0 keeps the matrix positive definite.
         state.metrics[(y * Factor + j) * state.start.width + x * Factor + i] = {
             static_cast<uint8_t>(scale - lean * mean.xx + 1),
@@ -71,9 +71,13 @@ UPRES_INLINE void shape_cell(const State &state, int x, int y)
         strongest = greater(strongest, strength);
     }
 
-    const Vector support = support_around(state, x, y);
+    // A root mean square, since the pixels at a cell's edge bear half the weight of the next cell's samples.
+    const float weight = sqrtf(smoothed([&](int i, int j) {
+        const Pair<float> support = state.support[state.nearest_cell(x + i, y + j)];
+        return (support.x + support.y) * (support.x + support.y);
+    }));
     state.steps[state.cell(x, y)] =
-        1 / ((support.x + support.y) / stable_gain(pass.data_rate) +
+        1 / (weight / stable_gain(pass.data_rate) +
              gradient_norm * pass.lambda * strongest / stable_gain(pass.flux_rate));
 }
 
@@ -90,50 +94,11 @@ UPRES_INLINE Vector next_flux(Vector flux, Vector gradient, Metric metric, const
     return pass.knee * flow::inverse_root(greater(dot(next, next), pass.knee * pass.knee)) * measured(next);
 }
 
-template <typename Real>
-UPRES_INLINE Knots<Real> knots_or_zero(const State &state, const Reals &knots, int x, int y)
+// A sample's dual step. `predicted` is the same sample of `leading`.
+UPRES_INLINE float next_dual(float dual, Sample sample, float predicted, const Pass &pass)
 {
-    const Real zero(0.0f);
-    return state.has_cell(x, y) ? knots.as<Knots<Real>>()[state.cell(x, y)]
-                                : Knots<Real>{{{zero, zero}, {zero, zero}}};
-}
-
-// The dual step of a cell's samples. It returns their force on the cell's patch, and stores the duals if
-// `keep`.
-template <typename Real>
-UPRES_INLINE Patch compare_cell(const State &state, int x, int y, bool keep)
-{
-    const int cell = state.cell(x, y);
-    Sample coming = state.samples[cell];
-    Real coming_dual = state.duals.as<Real>()[cell];
-
-    Knots<Real> around[3][3];
-    for (int j = 0; j < 3; j++)
-        for (int i = 0; i < 3; i++)
-            around[j][i] = knots_or_zero<Real>(state, state.leading_knots, x + i - 1, y + j - 1);
-    Patch leading;
-    for (int j = 1; j <= 4; j++)
-        for (int i = 1; i <= 4; i++)
-            leading.knots[j - 1][i - 1] = static_cast<float>(around[j / 2][i / 2].values[j % 2][i % 2]);
-
-    Patch force{};
-    for (int frame = 0; frame < state.frames; frame++) {
-        // Each frame's loads are issued a turn early, so that the GPU has them in time.
-        const Sample sample = coming;
-        auto dual = static_cast<float>(coming_dual);
-        const int next = state.sample(lesser(frame + 1, state.frames - 1), cell);
-        coming = state.samples[next];
-        coming_dual = state.duals.as<Real>()[next];
-
-        const Taps across = Taps::value(sample.offset().x);
-        const Taps down = Taps::value(sample.offset().y);
-        const float pull = sample.confidence() * (leading.sample(across, down) - sample.residual());
-        dual = clamp(dual + state.pass.data_rate * (pull - dual), -max_dual, max_dual);
-        force.add(dual, across, down);
-        if (keep)
-            state.spare.as<Real>()[state.sample(frame, cell)] = Real(dual);
-    }
-    return force;
+    const float pull = sample.confidence() * (predicted - sample.residual());
+    return clamp(dual + pass.data_rate * (pull - dual), -max_dual, max_dual);
 }
 
 // The primal step at one pixel. `force` is the knots' force, spread; `divergence` is the flux's.

@@ -104,6 +104,12 @@ struct State {
     UPRES_INLINE int sample(int frame, int cell) const { return frame * width * height + cell; }
     UPRES_INLINE int distance(int frame) const { return frame > past ? frame - past : frame; }
 
+    template <typename Real>
+    UPRES_INLINE Knots<Real> knots_or_zero(const Reals &knots, int x, int y) const
+    {
+        return has_cell(x, y) ? knots.as<Knots<Real>>()[cell(x, y)] : Knots<Real>{};
+    }
+
     UPRES_INLINE float start_at(int x, int y) const
     {
         return static_cast<float>(reinterpret_cast<const uint16_t *>(start.row(y))[x]) / levels_per_code;

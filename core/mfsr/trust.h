@@ -35,37 +35,32 @@ UPRES_INLINE float mismatch_at(const State &state, int frame, int x, int y)
 template <typename Real>
 UPRES_INLINE void weigh_cell(const State &state, int x, int y)
 {
-    constexpr float neighbour_share = 0.58f; // of the centre frame's confidence, at best
-    constexpr float distance_cost = 0.26f;   // for each frame away
-    constexpr float slope_cost = 0.002f;     // a small error of position costs more on a slope
-    constexpr float centre_slope_cost = 0.0015f;
-    constexpr float hopeless_mismatch = 150;
+
+    constexpr float distance_cost = 0.25f; // for each frame away
+    constexpr float slope_cost = 0.0011f;  // a small error of position costs more on a slope
+    constexpr float centre_slope_cost = 0.0006f;
+    constexpr float hopeless_mismatch = 200;
 
     const int cell = state.cell(x, y);
     const Knots<float> knots = state.picture_knots[cell];
     const Vector diagonals{knots.values[0][0] - knots.values[1][1], knots.values[1][0] - knots.values[0][1]};
     const float slope = dot(diagonals, diagonals);
-    const auto set_confidence = [&](int frame, float confidence) {
+    const auto set_confidence = [&](int frame, float variance) {
         Sample sample = state.samples[state.sample(frame, cell)];
-        sample.scale_confidence(confidence);
+        sample.scale_root(flow::inverse_root(variance));
         state.samples[state.sample(frame, cell)] = sample;
         return sample.confidence();
     };
 
-    Pair<float> support{set_confidence(0, flow::inverse(1 + centre_slope_cost * slope)), 0};
+    Pair<float> support{set_confidence(0, 1 + centre_slope_cost * slope), 0};
     for (int frame = 1; frame < state.frames; frame++) {
         const float mismatch = mismatch_at<Real>(state, frame, x, y);
         const float excess = mismatch * (1 / hopeless_mismatch);
         const float variance = (1 + mismatch + slope_cost * slope) * (1 + excess * excess) *
                                (1 + distance_cost * static_cast<float>(state.distance(frame)));
-        support.y += set_confidence(frame, neighbour_share * flow::inverse(variance));
+        support.y += set_confidence(frame, variance);
     }
     state.support[cell] = support;
-}
-
-UPRES_INLINE Vector support_around(const State &state, int x, int y)
-{
-    return smoothed([&](int i, int j) { return state.support[state.nearest_cell(x + i, y + j)].unpacked(); });
 }
 
 UPRES_INLINE float sine(float angle)
@@ -137,7 +132,8 @@ UPRES_INLINE float trust_at(const State &state, int x, int y)
     const auto ramp = [](float value, float from, float to) {
         return clamp((value - from) / (to - from), 0.0f, 1.0f);
     };
-    const Vector support = support_around(state, x, y);
+    const Vector support =
+        smoothed([&](int i, int j) { return state.support[state.nearest_cell(x + i, y + j)].unpacked(); });
     return ramp(state.evidence->slope(), 0.3f, 0.7f) * ramp(state.evidence->correlation(), 0.2f, 0.4f) *
            support.y / (support.y + half_support * support.x);
 }

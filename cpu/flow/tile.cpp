@@ -46,17 +46,24 @@ UPRES_VECTORISED void FlowTile::build_tensors(const flow::Solver &solver)
     }
 }
 
-UPRES_VECTORISED void FlowTile::update_ties(const flow::Solver &solver)
+UPRES_VECTORISED void FlowTile::build_bonds(const flow::Solver &solver)
 {
     const flow::Solver settings = solver;
     const int end = end_row_ * tile_width;
     for (int at = (first_row_ - 1) * tile_width; at < end; at++) {
         const int right = at + 1;
         const int down = at + tile_width;
-        tie_right_[at] = inside_[at] * inside_[right] *
-                         flow::tie(flow_.at(right) - flow_.at(at), from_[right] - from_[at], settings);
-        tie_down_[at] = inside_[at] * inside_[down] *
-                        flow::tie(flow_.at(down) - flow_.at(at), from_[down] - from_[at], settings);
+        bond_right_[at] = inside_[at] * inside_[right] * flow::bond(from_[right] - from_[at], settings);
+        bond_down_[at] = inside_[at] * inside_[down] * flow::bond(from_[down] - from_[at], settings);
+    }
+}
+
+UPRES_VECTORISED void FlowTile::update_ties()
+{
+    const int end = end_row_ * tile_width;
+    for (int at = (first_row_ - 1) * tile_width; at < end; at++) {
+        tie_right_[at] = flow::tie(bond_right_[at], flow_.at(at + 1) - flow_.at(at));
+        tie_down_[at] = flow::tie(bond_down_[at], flow_.at(at + tile_width) - flow_.at(at));
     }
 }
 
@@ -120,8 +127,9 @@ void FlowTile::solve(const flow::Match &match, const flow::Solver &solver, int c
 
     load(match);
     build_tensors(solver);
+    build_bonds(solver);
     for (int update = 0; update < solver.updates; update++) {
-        update_ties(solver);
+        update_ties();
         update_systems();
         for (int sweep = 0; sweep < solver.sweeps; sweep++) {
             relax(0);

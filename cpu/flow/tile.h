@@ -30,7 +30,8 @@ private:
 
     void load(const flow::Match &match);
     void build_tensors(const flow::Solver &solver);
-    void update_ties(const flow::Solver &solver);
+    void build_bonds(const flow::Solver &solver);
+    void update_ties();
     void update_systems();
     void relax(int colour);
     void store(const flow::Match &match) const;
@@ -41,6 +42,7 @@ private:
     Plane<float> inside_{};  // 1 in the picture, else 0
     Plane<float> visible_{}; // 1 where the pixel and its match are both in the picture, else 0
     Vectors start_{}, flow_{};
+    Plane<float> bond_right_{}, bond_down_{};
     Plane<float> tie_right_{}, tie_down_{};
     std::array<Plane<float>, 6> tensors_{};
     std::array<Plane<float>, 3> inverses_{};

@@ -20,6 +20,38 @@ using mfsr::Pair;
 using mfsr::Patch;
 using mfsr::State;
 
+namespace {
+
+// The dual step of a cell's samples. It returns their force on the cell's patch, and stores the duals if
+// `keep`.
+UPRES_INLINE Patch compare_cell(const State &state, int x, int y, bool keep)
+{
+    Knots<float> around[3][3];
+    for (int j = 0; j < 3; j++)
+        for (int i = 0; i < 3; i++)
+            around[j][i] = state.knots_or_zero<float>(state.leading_knots, x + i - 1, y + j - 1);
+    Patch leading;
+    for (int j = 1; j <= 4; j++)
+        for (int i = 1; i <= 4; i++)
+            leading.knots[j - 1][i - 1] = around[j / 2][i / 2].values[j % 2][i % 2];
+
+    Patch force{};
+    for (int frame = 0; frame < state.frames; frame++) {
+        const int index = state.sample(frame, state.cell(x, y));
+        const mfsr::Sample sample = state.samples[index];
+        const mfsr::Taps across = mfsr::Taps::value(sample.offset().x);
+        const mfsr::Taps down = mfsr::Taps::value(sample.offset().y);
+        const float dual =
+            mfsr::next_dual(state.duals.as<float>()[index], sample, leading.sample(across, down), state.pass);
+        force.add(dual, across, down);
+        if (keep)
+            state.spare.as<float>()[index] = dual;
+    }
+    return force;
+}
+
+} // namespace
+
 template <int Factor>
 SolverRows<Factor>::SolverRows(int width)
     : line_(width * Factor + 2 * margin), zeros_(size_t{4} * width), forces_(size_t{Factor} * width),
@@ -112,8 +144,7 @@ UPRES_VECTORISED void SolverRows<Factor>::compare(const State &state, int begin,
     for (int y = begin - 1; y <= end; y++) {
         Patch *row = patches(y);
         for (int x = 0; x < state.width; x++)
-            row[x] = state.has_cell(x, y) ? mfsr::compare_cell<float>(state, x, y, y >= begin && y < end)
-                                          : Patch{};
+            row[x] = state.has_cell(x, y) ? compare_cell(state, x, y, y >= begin && y < end) : Patch{};
         if (y <= begin)
             continue;
 

@@ -10,11 +10,13 @@ using flow::tile_height;
 using flow::tile_margin;
 using flow::tile_width;
 
+// Each array has a border, so that the outermost threads can read like any other. What they make of it only
+// concerns the outermost ring of pixels, which is held still.
 struct Tile {
-    float from[tile_height * tile_width];
-    float warped[tile_height * tile_width];
-    // By a pixel's place in its quad, then by quad, so that a warp reads consecutive words. A border of
-    // unused quads lets the outermost threads read like any other.
+    static constexpr int border = tile_width + 2;
+    alignas(8) float from[border + tile_height * tile_width + border];
+    alignas(8) float warped[border + tile_height * tile_width + border];
+    // By a pixel's place in its quad, then by quad, so that a warp reads consecutive words.
     flow::Vector flow[2][2][flow_quad_rows + 2][flow_quad_columns + 2];
 
     // (i, j) is the pixel's column and row from the corner of this thread's quad: -1 to 2.
@@ -49,26 +51,27 @@ public:
         });
     }
 
-    __device__ __forceinline__ void build_tensors(const flow::Solver &solver)
+    __device__ __forceinline__ void build_terms(const flow::Solver &solver)
     {
         each([&](int i, int j) {
-            tensors_[j][i] = {};
-            if (is_free(i, j) && visible_[j][i])
-                tensors_[j][i] =
-                    flow::data_tensor(&tile_.from[index(i, j)], &tile_.warped[index(i, j)], solver);
+            const flow::Tensor tensor =
+                flow::data_tensor(&tile_.from[index(i, j)], &tile_.warped[index(i, j)], solver);
+            tensors_[j][i] = visible_[j][i] ? tensor : flow::Tensor{};
+        });
+        each_gap([&](int line, int gap) {
+            bonds_across_[line][gap] = bond(gap - 1, line, gap, line, solver);
+            bonds_down_[gap][line] = bond(line, gap - 1, line, gap, solver);
         });
     }
 
-    __device__ __forceinline__ void update_systems(const flow::Solver &solver)
+    __device__ __forceinline__ void update_systems()
     {
-#pragma unroll
-        for (int line = 0; line < 2; line++) {
-#pragma unroll
-            for (int gap = 0; gap < 3; gap++) {
-                ties_across_[line][gap] = tie(gap - 1, line, gap, line, solver);
-                ties_down_[gap][line] = tie(line, gap - 1, line, gap, solver);
-            }
-        }
+        each_gap([&](int line, int gap) {
+            ties_across_[line][gap] =
+                flow::tie(bonds_across_[line][gap], flow_at(gap, line) - flow_at(gap - 1, line));
+            ties_down_[gap][line] =
+                flow::tie(bonds_down_[gap][line], flow_at(line, gap) - flow_at(line, gap - 1));
+        });
         each([&](int i, int j) {
             const float ties =
                 ties_across_[j][i] + ties_across_[j][i + 1] + ties_down_[j][i] + ties_down_[j + 1][i];
@@ -86,16 +89,17 @@ public:
             const flow::Vector pull =
                 ties_across_[j][i] * flow_at(i - 1, j) + ties_across_[j][i + 1] * flow_at(i + 1, j) +
                 ties_down_[j][i] * flow_at(i, j - 1) + ties_down_[j + 1][i] * flow_at(i, j + 1);
-            if (is_free(i, j))
-                tile_.flow_at(i, j) = flow_[j][i] = flow::relax(systems_[j][i], flow_[j][i], pull);
+            const flow::Vector next = flow::relax(systems_[j][i], flow_[j][i], pull);
+            const bool moves = is_inside(i, j, 1);
+            tile_.flow_at(i, j) =
+                flow_[j][i] = {moves ? next.x : flow_[j][i].x, moves ? next.y : flow_[j][i].y};
         }
     }
 
     __device__ __forceinline__ void store() const
     {
         static_assert(tile_margin % 2 == 0, "a quad is kept whole or not at all");
-        if (column_ < tile_margin || column_ >= tile_width - tile_margin || row_ < tile_margin ||
-            row_ >= tile_height - tile_margin)
+        if (!is_inside(0, 0, tile_margin))
             return;
         each([&](int i, int j) {
             if (in_picture(i, j))
@@ -114,25 +118,32 @@ private:
         visit(1, 1);
     }
 
+    // Each of the quad's two rows, or columns, has three gaps between pixels: before, within and after it.
+    template <typename Visit>
+    __device__ __forceinline__ static void each_gap(const Visit &visit)
+    {
+#pragma unroll
+        for (int gap = 0; gap < 3; gap++) {
+            visit(0, gap);
+            visit(1, gap);
+        }
+    }
+
     __device__ __forceinline__ int index(int i, int j) const
     {
-        return (row_ + j) * tile_width + column_ + i;
+        return Tile::border + (row_ + j) * tile_width + column_ + i;
     }
 
     __device__ __forceinline__ bool in_picture(int i, int j) const
     {
-        return x_ + i >= 0 && x_ + i < match_.from.width && y_ + j >= 0 && y_ + j < match_.from.height;
+        return static_cast<unsigned>(x_ + i) < static_cast<unsigned>(match_.from.width) &&
+               static_cast<unsigned>(y_ + j) < static_cast<unsigned>(match_.from.height);
     }
 
-    __device__ __forceinline__ bool in_tile(int i, int j, int margin) const
+    __device__ __forceinline__ bool is_inside(int i, int j, int margin) const
     {
         return column_ + i >= margin && column_ + i < tile_width - margin && row_ + j >= margin &&
                row_ + j < tile_height - margin;
-    }
-
-    __device__ __forceinline__ bool is_free(int i, int j) const
-    {
-        return in_tile(i, j, 1);
     }
 
     __device__ __forceinline__ flow::Vector flow_at(int i, int j) const
@@ -141,12 +152,10 @@ private:
     }
 
     // Between pixel (i, j) and pixel (k, l), which is to its right or below it.
-    __device__ __forceinline__ float tie(int i, int j, int k, int l, const flow::Solver &solver) const
+    __device__ __forceinline__ float bond(int i, int j, int k, int l, const flow::Solver &solver) const
     {
-        if (!in_picture(i, j) || !in_picture(k, l) || !in_tile(i, j, 0) || !in_tile(k, l, 0))
-            return 0;
-        return flow::tie(flow_at(k, l) - flow_at(i, j), tile_.from[index(k, l)] - tile_.from[index(i, j)],
-                         solver);
+        const float weight = flow::bond(tile_.from[index(k, l)] - tile_.from[index(i, j)], solver);
+        return in_picture(i, j) && in_picture(k, l) ? weight : 0;
     }
 
     Tile &tile_;
@@ -157,6 +166,7 @@ private:
     flow::Vector start_[2][2], flow_[2][2];
     flow::Tensor tensors_[2][2];
     flow::System systems_[2][2];
+    float bonds_across_[2][3], bonds_down_[3][2];
     float ties_across_[2][3], ties_down_[3][2];
 };
 
@@ -178,9 +188,9 @@ UPRES_KERNEL(flow_warp, flow::WarpArgs, (flow_quad_columns * flow_quad_rows), 1)
     Quad quad(tile, args.matches[blockIdx.z]);
     quad.load();
     __syncthreads();
-    quad.build_tensors(args.solver);
+    quad.build_terms(args.solver);
     for (int update = 0; update < args.solver.updates; update++) {
-        quad.update_systems(args.solver);
+        quad.update_systems();
         __syncthreads();
         for (int sweep = 0; sweep < args.solver.sweeps; sweep++) {
             quad.relax<0>();

@@ -1,5 +1,5 @@
 // The three kernels of an iteration; core/mfsr/solver.h describes the method.
-#include "cuda/mfsr/cells.cuh"
+#include "cuda/mfsr/patch.cuh"
 
 namespace upres::cuda {
 namespace {
@@ -75,6 +75,37 @@ __device__ __forceinline__ void project(const State &state)
         state.leading_knots.as<Knots<Real>>()[state.cell(cell.x, cell.y)] = narrowed(knots);
 }
 
+// The dual step of a cell's samples. It returns their force on the cell's patch, and stores the duals if
+// `keep`.
+__device__ __forceinline__ PairedPatch compare_cell(const State &state, int x, int y, bool keep)
+{
+    // The loads are all issued first, so that they are in flight together.
+    mfsr::Sample samples[mfsr::max_frames];
+    Real duals[mfsr::max_frames];
+#pragma unroll
+    for (int frame = 0; frame < mfsr::max_frames; frame++) {
+        if (frame < state.frames) {
+            samples[frame] = state.samples[state.sample(frame, state.cell(x, y))];
+            duals[frame] = state.duals.as<Real>()[state.sample(frame, state.cell(x, y))];
+        }
+    }
+    const PairedPatch leading = PairedPatch::load(state, state.leading_knots, x, y);
+
+    PairedPatch force{};
+#pragma unroll
+    for (int frame = 0; frame < mfsr::max_frames; frame++) {
+        if (frame == state.frames)
+            break;
+        const PairedTaps taps(samples[frame]);
+        const Real dual(mfsr::next_dual(static_cast<float>(duals[frame]), samples[frame],
+                                        leading.sample(taps), state.pass));
+        force.add(dual, taps);
+        if (keep)
+            state.spare.as<Real>()[state.sample(frame, state.cell(x, y))] = dual;
+    }
+    return force;
+}
+
 // The knots' force on the pixels of this thread's cell, [row][column]. All the block's threads take part.
 template <int Factor>
 __device__ __forceinline__ void spread(const State &state, const Cell<mfsr_rows> &cell,
@@ -93,7 +124,7 @@ __device__ __forceinline__ void spread(const State &state, const Cell<mfsr_rows>
 #pragma unroll
         for (int i = -reach; i <= reach; i++)
             knots[i + reach] =
-                mfsr::knots_or_zero<Real>(state, state.force_knots, cell.x + i, cell.y + first - reach);
+                state.knots_or_zero<Real>(state.force_knots, cell.x + i, cell.y + first - reach);
 #pragma unroll
         for (int phase = 0; phase < 2; phase++) {
             Run<float, Factor> run;
@@ -185,27 +216,27 @@ UPRES_MFSR_KERNELS(mfsr_descend, State, 4, descend)
 // A knot lies in the patches of four cells, whose forces are added across by shuffles, and down in memory.
 UPRES_KERNEL(mfsr_compare, State, mfsr_tall_threads, 2)
 {
-    __shared__ Pair<float> upward[mfsr_tall_rows][mfsr_columns];
-    __shared__ Pair<float> downward[mfsr_tall_rows][mfsr_columns];
+    __shared__ __half2 upward[mfsr_tall_rows][mfsr_columns];
+    __shared__ __half2 downward[mfsr_tall_rows][mfsr_columns];
     const Cell<mfsr_tall_rows, mfsr_compare_margin> cell;
     const bool inside = args.has_cell(cell.x, cell.y);
     const bool keep = inside && cell.is_inner();
-    const mfsr::Patch force = inside ? mfsr::compare_cell<Real>(args, cell.x, cell.y, keep) : mfsr::Patch{};
+    const PairedPatch force = inside ? compare_cell(args, cell.x, cell.y, keep) : PairedPatch{};
 
-    Pair<float> rows[4];
+    __half2 rows[4];
 #pragma unroll
-    for (int j = 0; j < 4; j++)
-        rows[j] = {force.knots[j][1] + __shfl_up_sync(whole_warp, force.knots[j][3], 1),
-                   force.knots[j][2] + __shfl_down_sync(whole_warp, force.knots[j][0], 1)};
+    for (int j = 0; j < 4; j++) {
+        const __half from_left = __high2half(__shfl_up_sync(whole_warp, force.outer[j], 1));
+        const __half from_right = __low2half(__shfl_down_sync(whole_warp, force.outer[j], 1));
+        rows[j] = __hadd2(force.inner[j], __halves2half2(from_left, from_right));
+    }
     upward[cell.row][cell.column] = rows[0];
     downward[cell.row][cell.column] = rows[3];
     __syncthreads();
-    if (!keep)
-        return;
-    const flow::Vector top = rows[1].unpacked() + downward[cell.row - 1][cell.column].unpacked();
-    const flow::Vector bottom = rows[2].unpacked() + upward[cell.row + 1][cell.column].unpacked();
-    args.force_knots.as<Knots<Real>>()[args.cell(cell.x, cell.y)] =
-        narrowed({{{top.x, top.y}, {bottom.x, bottom.y}}});
+    if (keep)
+        args.force_knots.as<Vector<__half2, 2>>()[args.cell(cell.x, cell.y)] = {
+            {__hadd2(rows[1], downward[cell.row - 1][cell.column]),
+             __hadd2(rows[2], upward[cell.row + 1][cell.column])}};
 }
 
 } // namespace upres::cuda

@@ -91,6 +91,12 @@ flow::Settings medium()
     return flow::preset_settings(UPRES_PRESET_MEDIUM);
 }
 
+// As the denoiser would have it.
+flow::Settings coarse(int finest_level)
+{
+    return {finest_level, 1, 1, {1, 2, 4, 40, 2, 5}};
+}
+
 bool in_square(double x, double y)
 {
     return x >= 24 && x < 52 && y >= 12 && y < 40;
@@ -130,8 +136,7 @@ TEST(flow, coarse_fields_are_in_picture_pixels)
     const Vector shift{5.5f, -3};
     for (int level = 1; level <= 3; level++) {
         const Note note(text("level %d", level));
-        Estimate estimate(device, flow::coarse_settings(level),
-                          {shifted({0, 0}, 0, large), shifted(shift, 0, large)}, 0, 1);
+        Estimate estimate(device, coarse(level), {shifted({0, 0}, 0, large), shifted(shift, 0, large)}, 0, 1);
         EXPECT_NEAR(estimate.error(0, 1, everywhere(shift)), 0, 0.2 * (1 << level));
     }
 }
@@ -188,7 +193,7 @@ TEST(flow, noise_is_no_cut)
         const Image random = noise(format("gray", size.width, size.height), seed);
         return paint(random.format, [&](int, int x, int y) { return 64 + random.planes[0].at(x, y) / 2.0; });
     };
-    Estimate estimate(device, flow::coarse_settings(1), {noisy(1), noisy(2)}, 0, 1);
+    Estimate estimate(device, coarse(1), {noisy(1), noisy(2)}, 0, 1);
     EXPECT_EQ(estimate.path(0, 1).reach(), 1);
 }
 
@@ -214,7 +219,7 @@ TEST(flow, compact_view_shows_the_colour_wheel)
 GPU_TEST(flow, matches_the_twin)
 {
     const std::vector<Image> frames = crossing_square({2.3f, 0.8f});
-    for (const flow::Settings &settings : {medium(), flow::coarse_settings(1), flow::coarse_settings(2)}) {
+    for (const flow::Settings &settings : {medium(), coarse(1), coarse(2)}) {
         const Note note(text("finest level %d", settings.finest_level));
         Estimate expected(twin(), settings, frames, 1, 1);
         for (const UpresDevice &gpu : gpus()) {

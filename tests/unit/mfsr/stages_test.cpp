@@ -187,7 +187,9 @@ TEST(mfsr, sampling_and_its_adjoint_agree)
         const size_t cells = size_t{1} * footage.width * footage.height;
         const size_t pixels = cells * factor * factor;
         std::mt19937 random(factor);
-        const auto within = [&](float limit) { return std::uniform_real_distribution(-limit, limit)(random); };
+        const auto within = [&](float limit) {
+            return std::uniform_real_distribution(-limit, limit)(random);
+        };
         std::vector<mfsr::Sample> samples(2 * cells);
         for (mfsr::Sample &sample : samples)
             sample = {{within(0.5f), within(0.5f)}, within(0.1f), true};
