@@ -5,11 +5,30 @@
 
 namespace upres::lutsr {
 
-// The input pixels of one block. Each warp walks down its own rows; its first two lanes only feed the others.
-constexpr int threads = 128;
-constexpr int warp_rows = 12;
-constexpr int tile_width = 32 - reach;
-constexpr int tile_height = threads / 32 * warp_rows;
+// Whether a scale takes the kernel of lutsr_squares.cu, rather than that of lutsr_pixels.cu.
+UPRES_INLINE constexpr bool by_squares(int scale)
+{
+    return scale == 2;
+}
+
+// The threads and input pixels of one block. By squares, each warp has rows of its own, and its first two
+// lanes only feed the others.
+constexpr int warp_rows = 8;
+
+UPRES_INLINE constexpr int threads(int scale)
+{
+    return by_squares(scale) ? 128 : 256;
+}
+
+UPRES_INLINE constexpr int tile_width(int scale)
+{
+    return by_squares(scale) ? 32 - reach : 32;
+}
+
+UPRES_INLINE constexpr int tile_height(int scale)
+{
+    return threads(scale) / 32 * (by_squares(scale) ? warp_rows : 1);
+}
 
 // On the GPU an entry is stored plus 128, and a block is padded to whole words.
 constexpr int entry_bias = 128;
@@ -20,20 +39,25 @@ UPRES_INLINE constexpr int block_words(int scale)
 }
 
 // The taps of the first two tables are the corners of a square, so each corner's pixel reads the same four
-// values, at its own rotation. A node of those tables holds all four blocks, and one look-up serves them all.
+// values, at its own rotation. By squares, a node of those tables holds all four blocks, for one look-up.
 constexpr int square_tables = 2;
 
-// The words of a node: whole loads of 4 or 16 bytes.
+UPRES_INLINE constexpr int node_blocks(int scale, int table)
+{
+    return by_squares(scale) && table < square_tables ? rotations : 1;
+}
+
+// A node is one load, of 4 or 16 bytes.
 UPRES_INLINE constexpr int node_words(int scale, int table)
 {
-    return table < square_tables ? rotations * block_words(scale) : scale == 2 ? 1 : 4;
+    return node_blocks(scale, table) * block_words(scale) == 1 ? 1 : 4;
 }
 
 // In nodes. Those that neighbouring pixels read differ by a step or two along any of the axes; the padding
 // spreads them over the banks of the L1 cache, where strides of 17^n would use only two.
-UPRES_INLINE constexpr Strides padded_strides()
+UPRES_INLINE constexpr Strides padded_strides(int scale)
 {
-    return {5607, 329, 19, 1};
+    return scale == 2 ? Strides{5607, 329, 19, 1} : Strides{5236, 307, 18, 1};
 }
 
 // Where a table starts, in words. The start of the one after the last is their size.
@@ -41,7 +65,7 @@ UPRES_INLINE constexpr uint32_t table_start(int scale, int table)
 {
     const int squares = lesser(table, square_tables);
     const int words = squares * node_words(scale, 0) + (table - squares) * node_words(scale, square_tables);
-    return words * nodes * padded_strides().a;
+    return words * nodes * padded_strides(scale).a;
 }
 
 struct UpscaleArgs {

@@ -5,7 +5,9 @@
 #include "core/lutsr/model.h"
 #include "cuda/lutsr/args.h"
 
-UPRES_EMBEDDED(fatbin_lutsr)
+UPRES_EMBEDDED(fatbin_lutsr_pixels)
+UPRES_EMBEDDED(fatbin_lutsr_squares)
+UPRES_EMBEDDED(fatbin_rotnet)
 
 namespace upres::cuda {
 namespace {
@@ -13,9 +15,8 @@ namespace {
 using namespace lutsr;
 
 // The strides that put a table's node where the square that holds its taps finds it, at one rotation.
-Strides strides_in_square(int rotation)
+Strides strides_in_square(const Strides &square, int rotation)
 {
-    const Strides square = padded_strides();
     const uint32_t by_corner[2][2] = {{square.a, square.b}, {square.c, square.d}};
     const Offset opposite = tap_offset(0, 3, rotation);
     const auto stride = [&](int tap) {
@@ -43,8 +44,9 @@ std::vector<uint32_t> lay_out_tables(const Model &model)
     const auto copy = scale == 2 ? copy_table<4> : scale == 3 ? copy_table<9> : copy_table<16>;
     std::vector<uint32_t> words(table_start(scale, model.tables));
     for (int table = 0; table < model.tables; table++)
-        for (int rotation = 0; rotation < (table < square_tables ? rotations : 1); rotation++)
-            copy(&model.entries[size_t{table_entries} * table * scale * scale], strides_in_square(rotation),
+        for (int rotation = 0; rotation < node_blocks(scale, table); rotation++)
+            copy(&model.entries[size_t{table_entries} * table * scale * scale],
+                 strides_in_square(padded_strides(scale), rotation),
                  sizeof(uint32_t) * node_words(scale, table),
                  reinterpret_cast<uint8_t *>(
                      &words[table_start(scale, table) + rotation * block_words(scale)]));
@@ -56,15 +58,16 @@ std::vector<uint32_t> lay_out_tables(const Model &model)
 class LutSr final : public Method {
 public:
     LutSr(Device &device, const Plan &plan, const Model &model)
-        : device_(device), components_(plan.treated), convention_(model.convention),
+        : device_(device), components_(plan.treated), scale_(model.scale), convention_(model.convention),
           weights_(weight_map_for(plan)), tables_(device.upload(lay_out_tables(model))),
           upscale_(device.kernel(
-              fatbin_lutsr(),
-              text("lutsr_x%d_t%d%s", model.scale, model.tables, model.rotnet ? "_weighted" : ""), {threads}))
+              by_squares(scale_) ? fatbin_lutsr_squares() : fatbin_lutsr_pixels(),
+              text("lutsr_x%d_t%d%s", model.scale, model.tables, model.rotnet ? "_weighted" : ""),
+              {threads(scale_)}))
     {
         if (!model.rotnet)
             return;
-        weigh_ = device.kernel(fatbin_lutsr(), "lutsr_weigh", {rot_team});
+        weigh_ = device.kernel(fatbin_rotnet(), "lutsr_weigh", {rot_team});
         net_ = device.upload(&*model.rotnet, sizeof(RotNet));
         tiles_ = Buffer(device, sizeof(RotationWeights) * weights_.columns * weights_.rows);
         weights_.tiles = tiles_.data<RotationWeights>();
@@ -78,7 +81,7 @@ public:
                 device_.launch(weigh_, {weights_.columns, weights_.rows},
                                WeighArgs{source, net_.data<RotNet>(), weights_});
             device_.launch(
-                upscale_, tiles({source.width, source.height}, tile_width, tile_height),
+                upscale_, tiles({source.width, source.height}, tile_width(scale_), tile_height(scale_)),
                 UpscaleArgs{source, targets[component], tables_.data<uint32_t>(), weights_, convention_});
         }
     }
@@ -86,6 +89,7 @@ public:
 private:
     Device &device_;
     int components_;
+    int scale_;
     Convention convention_;
     WeightMap weights_;
     Buffer tables_, net_, tiles_;

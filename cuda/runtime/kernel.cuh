@@ -17,22 +17,19 @@ struct alignas(sizeof(T) * Count) Vector {
     T values[Count];
 };
 
-// Reads constant memory that is aligned to 16 bytes, or a single word.
+// Reads one word of constant memory, or four that are aligned to 16 bytes, with one load.
 template <int Count>
-__device__ __forceinline__ void load_words(uint32_t (&words)[Count], const uint32_t *from)
+__device__ __forceinline__ void load_words(uint32_t *words, const uint32_t *from)
 {
-    static_assert(Count == 1 || Count % 4 == 0);
+    static_assert(Count == 1 || Count == 4);
     if constexpr (Count == 1) {
         words[0] = __ldg(from);
     } else {
-#pragma unroll
-        for (int i = 0; i < Count; i += 4) {
-            const uint4 four = __ldg(reinterpret_cast<const uint4 *>(from + i));
-            words[i] = four.x;
-            words[i + 1] = four.y;
-            words[i + 2] = four.z;
-            words[i + 3] = four.w;
-        }
+        const uint4 four = __ldg(reinterpret_cast<const uint4 *>(from));
+        words[0] = four.x;
+        words[1] = four.y;
+        words[2] = four.z;
+        words[3] = four.w;
     }
 }
 

@@ -17,13 +17,8 @@ struct Weights {
     __device__ __forceinline__ explicit Weights(const uint32_t *packed)
     {
 #pragma unroll
-        for (int i = 0; i < size / 32; i += 4) {
-            const uint4 four = __ldg(reinterpret_cast<const uint4 *>(packed + 32 * i) + threadIdx.x % 32);
-            words[i] = four.x;
-            words[i + 1] = four.y;
-            words[i + 2] = four.z;
-            words[i + 3] = four.w;
-        }
+        for (int i = 0; i < size / 32; i += 4)
+            load_words<4>(words + i, packed + 32 * i + threadIdx.x % 32 * 4);
     }
 
     // Adds to outputs 8 * tile onward the products with 16 inputs from `input`, by instructions of Depth
