@@ -86,7 +86,7 @@ def compress(pictures: dict[str, Tensor], scale: int, ffmpeg: str) -> dict[str, 
     chance = random.Random(scale)
     shrink = cubic.shrinking(CROP // scale, scale)
     names = chance.sample(list(pictures), len(pictures))
-    kept = {}
+    kept: dict[str, Tensor] = {}
     for index, crf in enumerate(_CRFS[: len(names)]):
         print(f"x{scale}, CRF {crf}", flush=True)
         frames: list[Tensor] = []
