@@ -16,20 +16,21 @@ from support.video import Video, flat, psnr
 
 THUMBNAIL = (240, 136)
 SHRINK = "scale={}:{}:flags=area+accurate_rnd+full_chroma_int,format=gbrp".format(*THUMBNAIL)
-# The GPU runs the whole file and keeps its first frames; the twins, which are slower, run only those.
+# The GPU runs four seconds of a file and keeps the first frames; the twins, which are slower, run only those.
 FIRST_FRAMES = "select='lt(n,2)'" if ON_GPU else "trim=end_frame=2"
 ROUTES = [NVDEC, []] if ON_GPU else [[]]
 
 
-def thumbnails(path):
+def thumbnails(path, decoder=()):
     def chain(each):
         size = {"w": "2*min(iw,1920)", "h": "2*min(ih,1080)"} if each.upscales else {}
         if ON_GPU:
-            return link(each(**size), SHRINK, FIRST_FRAMES)
+            return link(each(**size), FIRST_FRAMES, SHRINK)
         return link(FIRST_FRAMES, each(preset="fast", **size), SHRINK)
 
-    # Only software frames would be turned, and a rebuilt graph would give its first frames again.
-    sources = [File(path, [*route, "-noautorotate", "-t", "4"]) for route in ROUTES]
+    # ffmpeg turns only software frames, and cuts only those to a container's clean aperture.
+    reading = ["-noautorotate", "-apply_cropping", "codec", "-t", "4", *decoder]
+    sources = [File(path, [*route, *reading]) for route in ROUTES]
     jobs = [Job(source, chain(each), "gbrp") for source in sources for each in FILTERS]
     return [
         result[:1]
@@ -37,10 +38,20 @@ def thumbnails(path):
     ]
 
 
+def thumbnails_on_any_card(path):
+    """With -hwaccel, ffmpeg has no software path for AV1 unless the decoder is named; see docs/formats.md."""
+    try:
+        return thumbnails(path)
+    except pytest.fail.Exception as error:
+        if "hardware accelerated AV1" not in str(error):
+            raise
+    return thumbnails(path, ["-c:v", "libdav1d"])
+
+
 def try_file(path):
     """A row of the sheet, and what is wrong with it."""
     try:
-        row = thumbnails(path)
+        row = thumbnails_on_any_card(path)
     except (pytest.fail.Exception, AssertionError, ValueError) as error:
         blank = flat((255, 0, 255), size=THUMBNAIL, pix_fmt="gbrp")
         return [blank] * (1 + len(ROUTES) * len(FILTERS)), f"{path.name}: {str(error)[-500:]}"

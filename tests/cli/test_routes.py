@@ -55,7 +55,7 @@ def test_chained_filters_upload_once(any_filter):
     video = scene(frames=3)
     chains = [link(any_filter(preset="fast"), other(preset="fast")) for other in FILTERS]
     results = process(
-        *(Job(video, chain, "yuv420p") for chain in chains),
+        *(Job(video, link(chain, "format=yuv420p"), "yuv420p") for chain in chains),
         *(Job(video, any_filter.around(chain, "yuv420p"), "yuv420p") for chain in chains),
         level="verbose",
     )
