@@ -23,19 +23,20 @@ Picture::Picture(Backend &backend, const UpresFormat &format)
         planes_.data[plane] = memory_.data() + offsets[plane];
 }
 
-LevelPlane::LevelPlane(Backend &backend, Size size)
-    : size_(size), pitch_(aligned_pitch(2 * size.width)), memory_(backend, pitch_ * size.height)
+size_t LevelView::bytes(Size size)
 {
+    return aligned_pitch(2 * size.width) * size.height;
 }
 
-Source LevelPlane::source() const
+Source LevelView::source() const
 {
-    return {memory_.data(), pitch_, size_.width, size_.height, 2, 2, 0, max_level};
+    return {data_, aligned_pitch(2 * size_.width), size_.width, size_.height, 2, 2, 0, max_level};
 }
 
-Target LevelPlane::target() const
+Target LevelView::target() const
 {
-    return {memory_.data(), pitch_, size_.width, size_.height, 2, 2, 0, {0, 1 << Encoding::bits, max_level}};
+    return {data_, aligned_pitch(2 * size_.width),     size_.width, size_.height, 2, 2,
+            0,     {0, 1 << Encoding::bits, max_level}};
 }
 
 void copy_picture(Backend &backend, const UpresFormat &format, const Planes &to, bool to_host,

@@ -13,21 +13,36 @@ Size size_of(const Plan &plan)
     return {plan.input.width, plan.input.height};
 }
 
-Plan network_plan(Plan plan, const Settings &settings)
+Plan network_plan(Plan plan, UpresPreset preset)
 {
     plan.config.kind = UPRES_SRCNN;
-    plan.config.preset = settings.network;
+    plan.config.preset = preset;
     plan.past = plan.future = 0;
     return plan;
+}
+
+std::unique_ptr<Polisher> make_polisher(const Plan &plan, const Settings &settings, const Parts &parts)
+{
+    if (!settings.polish)
+        return nullptr;
+    const Size size = grid_of(plan.input, 0).enlarged(plan.factor).size();
+    Plan half = network_plan(plan, *settings.polish);
+    half.input.width = Polisher::half_size(size).width;
+    half.input.height = Polisher::half_size(size).height;
+    half.factor = 2;
+    half.treated = 1;
+    return std::make_unique<Polisher>(parts.network(half), size);
 }
 
 class MultiFrame final : public Method {
 public:
     MultiFrame(Backend &backend, const Plan &plan, const Settings &settings, Parts parts)
-        : guide_(flow::guide_component(plan.input)), network_(parts.network(network_plan(plan, settings))),
+        : guide_(flow::guide_component(plan.input)),
+          network_(parts.network(network_plan(plan, settings.network))),
           motion_(backend, std::move(parts.flow), settings.flow, size_of(plan), plan.past, plan.future),
           reconstruction_(backend, parts.stages(size_of(plan), plan.factor), size_of(plan), plan.factor,
-                          plan.window_size(), settings.blur, settings.passes)
+                          plan.window_size(), settings.blur, settings.passes,
+                          make_polisher(plan, settings, parts))
     {
         for (int component = 0; component < plan.treated; component++) {
             starts_.emplace_back(backend, grid_of(plan.input, component).enlarged(plan.factor).size());
@@ -73,7 +88,7 @@ std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan, Parts pa
     if (plan.config.view == UPRES_VIEW_FLOW)
         return flow::make_view(backend, std::move(parts.flow), settings.flow, plan);
     if (plan.window_size() == 1)
-        return parts.network(network_plan(plan, settings));
+        return parts.network(network_plan(plan, settings.network));
     return std::make_unique<MultiFrame>(backend, plan, settings, std::move(parts));
 }
 

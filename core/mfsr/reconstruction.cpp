@@ -24,8 +24,9 @@ T *Reconstruction::allocate(Backend &backend, size_t count)
 }
 
 Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor,
-                               int frames, double blur, std::vector<Pass> passes)
-    : stages_(std::move(stages)), passes_(std::move(passes))
+                               int frames, double blur, std::vector<Pass> passes,
+                               std::unique_ptr<Polisher> polisher)
+    : stages_(std::move(stages)), passes_(std::move(passes)), polisher_(std::move(polisher))
 {
     const size_t cells = static_cast<size_t>(size.width) * size.height;
     const size_t pixels = cells * factor * factor;
@@ -50,7 +51,10 @@ Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages,
     first_spare_ = {allocate<uint8_t>(backend, bytes(frames * cells))};
     state_.leading_knots = {allocate<uint8_t>(backend, bytes(4 * cells))};
     state_.force_knots = {allocate<uint8_t>(backend, bytes(4 * cells))};
-    state_.metrics = allocate<Metric>(backend, pixels);
+    // The polisher works where the metrics were.
+    const size_t scratch =
+        polisher_ ? Polisher::scratch_bytes({size.width * factor, size.height * factor}) : 0;
+    state_.metrics = allocate<Metric>(backend, std::max(pixels, scratch / sizeof(Metric)));
     state_.start_knots = allocate<Knots<float>>(backend, cells);
     if (passes_.size() > 1)
         later_knots_ = allocate<Knots<float>>(backend, cells);
@@ -78,7 +82,8 @@ void Reconstruction::run(const Frames &frames, const Source &start, const Target
             stages_->descend(state_);
         }
     }
-    stages_->finish({state_, target});
+    auto *scratch = reinterpret_cast<uint8_t *>(state_.metrics);
+    stages_->finish({state_, polisher_ ? polisher_->run(*stages_, state_, scratch) : Source{}, target});
 }
 
 void Reconstruction::prepare(const Frames &frames, bool first_pass)

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "core/backend.h"
-#include "core/mfsr/stages.h"
+#include "core/mfsr/polisher.h"
 
 namespace upres::mfsr {
 
@@ -16,9 +16,9 @@ struct Frames {
 
 class Reconstruction {
 public:
-    // `size` is the input's, and `frames` the most that a window will hold.
+    // `size` is the input's, and `frames` the most that a window will hold. `polisher` may be null.
     Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor, int frames,
-                   double blur, std::vector<Pass> passes);
+                   double blur, std::vector<Pass> passes, std::unique_ptr<Polisher> polisher);
 
     // `start` is the enlarged centre frame, in a LevelPlane.
     void run(const Frames &frames, const Source &start, const Target &target);
@@ -30,6 +30,7 @@ private:
 
     std::unique_ptr<Stages> stages_;
     std::vector<Pass> passes_;
+    std::unique_ptr<Polisher> polisher_;
     std::vector<Buffer> memory_;
     State state_{};
     Knots<float> *later_knots_ = nullptr; // picture_knots after the first pass

@@ -14,11 +14,11 @@ Settings preset_settings(UpresPreset preset, int factor)
     Pass second{10, 0.4f, 0.56f, 1.07f, 0.085f, 9.4f, 2.6f, 0.68f, 40, 0.68f, 0.03f, 0.11f};
     const flow::Settings flow = flow::preset_settings(preset);
     if (preset == UPRES_PRESET_FAST)
-        return {UPRES_PRESET_FAST, flow, 0, {first}};
+        return {UPRES_PRESET_FAST, flow, 0, {first}, {}};
     if (preset == UPRES_PRESET_MEDIUM)
-        return {UPRES_PRESET_MEDIUM, flow, 0, {first, second}};
+        return {UPRES_PRESET_MEDIUM, flow, 0, {first, second}, {}};
     first.iterations = second.iterations = 16;
-    return {UPRES_PRESET_MEDIUM, flow, 0, {first, second, second}};
+    return {UPRES_PRESET_MEDIUM, flow, 0, {first, second, second}, {}};
 }
 
 } // namespace
@@ -33,6 +33,8 @@ Settings settings_of(const Plan &plan)
     const UpresConfig &config = plan.config;
     require_range("blur", config.blur, 0, max_blur);
     Settings settings = preset_settings(config.preset, plan.factor);
+    if (plan.factor == 4 && config.preset != UPRES_PRESET_FAST)
+        settings.polish = config.preset == UPRES_PRESET_SLOW ? UPRES_PRESET_MEDIUM : UPRES_PRESET_FAST;
     settings.blur = double{config.blur} * plan.factor * plan.input.width / plan.output.width;
     for (Pass &pass : settings.passes) {
         if (config.iterations != UPRES_AUTO) {

@@ -1,6 +1,7 @@
 // The presets of multi-frame super-resolution. Brightness is in 8-bit code values throughout.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/flow/settings.h"
@@ -32,6 +33,7 @@ struct Settings {
     flow::Settings flow;
     double blur; // a Gaussian's sigma in enlarged pixels, or 0 for the antialiased cubic
     std::vector<Pass> passes;
+    std::optional<UpresPreset> polish; // the srcnn preset of the Polisher
 };
 
 int default_radius(UpresPreset preset);

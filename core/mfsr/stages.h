@@ -20,8 +20,17 @@ struct EvidenceArgs {
     UPRES_INLINE int rows() const { return divide_up(state.height, stride); }
 };
 
+// In these two, the picture is `polished` if that has data, else start + detail.
+struct HalveArgs {
+    State state;
+    Source polished;
+    int shift; // the first pixel of the target covers this one and the next, each way
+    Target target;
+};
+
 struct FinishArgs {
     State state;
+    Source polished;
     Target target;
 };
 
@@ -47,7 +56,9 @@ public:
     virtual void compare(const State &state) = 0; // spare, force_knots
     virtual void descend(const State &state) = 0; // detail, leading
 
-    virtual void finish(const FinishArgs &args) = 0; // the target
+    // Each writes its target.
+    virtual void halve(const HalveArgs &args) = 0;
+    virtual void finish(const FinishArgs &args) = 0;
 };
 
 } // namespace upres::mfsr

@@ -138,12 +138,4 @@ UPRES_INLINE float trust_at(const State &state, int x, int y)
            support.y / (support.y + half_support * support.x);
 }
 
-// A pixel of the result, as a level.
-template <typename Real>
-UPRES_INLINE int result_at(const State &state, int x, int y, float trust)
-{
-    const auto detail = static_cast<float>(state.detail.as<Real>()[y * state.start.width + x]);
-    return static_cast<int>(rintf((state.start_at(x, y) + trust * detail) * levels_per_code));
-}
-
 } // namespace upres::mfsr

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/mfsr/result.h"
 #include "core/mfsr/solver.h"
 #include "cpu/flow/stages.h"
 #include "cpu/mfsr/align.h"
@@ -73,13 +74,19 @@ public:
         each_band([&](int begin, int end, int worker) { rows_[worker].descend(state, begin, end); });
     }
 
+    void halve(const mfsr::HalveArgs &args) override
+    {
+        each_pixel(device_, {args.target.width, args.target.height},
+                   [&](int x, int y) { mfsr::halve_at<float>(args, x, y); });
+    }
+
     void finish(const mfsr::FinishArgs &args) override
     {
         each_pixel(device_, size_, [&](int x, int y) {
             const float trust = mfsr::trust_at(args.state, x, y);
             for (int row = y * Factor; row < (y + 1) * Factor; row++)
                 for (int column = x * Factor; column < (x + 1) * Factor; column++)
-                    args.target.store(column, row, mfsr::result_at<float>(args.state, column, row, trust));
+                    args.target.store(column, row, mfsr::result_at<float>(args, column, row, trust));
         });
     }
 

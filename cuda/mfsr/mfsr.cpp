@@ -32,6 +32,7 @@ public:
           project_(device.kernel(fatbin_mfsr_iterate(), text("mfsr_project_x%d", factor), block)),
           compare_(device.kernel(fatbin_mfsr_iterate(), "mfsr_compare", tall_block)),
           descend_(device.kernel(fatbin_mfsr_iterate(), text("mfsr_descend_x%d", factor), block)),
+          halve_(device.kernel(fatbin_mfsr_prepare(), "mfsr_halve", block)),
           finish_(device.kernel(fatbin_mfsr_prepare(), text("mfsr_finish_x%d", factor), block))
     {
     }
@@ -64,13 +65,20 @@ public:
     }
 
     void descend(const State &state) override { device_.launch(descend_, cells_, state); }
+
+    void halve(const mfsr::HalveArgs &args) override
+    {
+        device_.launch(halve_, tiles({args.target.width, args.target.height}, mfsr_columns, mfsr_rows), args);
+    }
+
     void finish(const mfsr::FinishArgs &args) override { device_.launch(finish_, cells_, args); }
 
 private:
     Device &device_;
     Size size_;
     Extent cells_;
-    Kernel blur_picture_, align_, weigh_, find_evidence_, shape_, project_, compare_, descend_, finish_;
+    Kernel blur_picture_, align_, weigh_, find_evidence_, shape_, project_, compare_, descend_, halve_,
+        finish_;
 };
 
 } // namespace

@@ -1,4 +1,5 @@
 // The kernels that run once for a pass or a frame; core/mfsr/stages.h says what each writes.
+#include "core/mfsr/result.h"
 #include "cuda/mfsr/cells.cuh"
 
 namespace upres::cuda {
@@ -63,7 +64,7 @@ __device__ __forceinline__ void finish(const mfsr::FinishArgs &args)
     int levels[Factor][Factor];
     for (int j = 0; j < Factor; j++)
         for (int i = 0; i < Factor; i++)
-            levels[j][i] = mfsr::result_at<Real>(args.state, cell.x * Factor + i, cell.y * Factor + j, trust);
+            levels[j][i] = mfsr::result_at<Real>(args, cell.x * Factor + i, cell.y * Factor + j, trust);
 #pragma unroll
     for (int j = 0; j < Factor; j++)
         store_run(args.target, cell.x * Factor, cell.y * Factor + j, levels[j]);
@@ -117,6 +118,14 @@ UPRES_KERNEL(mfsr_weigh, State, mfsr_threads, 3)
     const Cell<mfsr_rows> cell;
     if (args.has_cell(cell.x, cell.y))
         mfsr::weigh_cell<Real>(args, cell.x, cell.y);
+}
+
+// A thread for each sample of the target.
+UPRES_KERNEL(mfsr_halve, mfsr::HalveArgs, mfsr_threads, 4)
+{
+    const Cell<mfsr_rows> place;
+    if (place.x < args.target.width && place.y < args.target.height)
+        mfsr::halve_at<Real>(args, place.x, place.y);
 }
 
 // A thread for each examined cell (x, y) and each frame but the centre (z).

@@ -94,6 +94,7 @@ public:
         keep_reals("leading", state.leading, state.start.width, state.start.height, 0.07);
     }
 
+    void halve(const mfsr::HalveArgs &args) override { stages_->halve(args); }
     void finish(const mfsr::FinishArgs &args) override { stages_->finish(args); }
 
 private:
@@ -159,7 +160,7 @@ std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, 
 
     std::vector<Snapshot> snapshots;
     mfsr::Reconstruction reconstruction(rig.backend(), std::make_unique<Recorder>(rig, footage, snapshots),
-                                        size, footage.factor, 4, 0, passes);
+                                        size, footage.factor, 4, 0, passes, nullptr);
     const upres::LevelPlane result(rig.backend(), {start.format.width, start.format.height});
     reconstruction.run(frames, rig.upload(start), result.target());
     rig.backend().wait();
