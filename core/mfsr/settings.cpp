@@ -9,9 +9,13 @@ constexpr float max_blur = 8;
 
 Settings preset_settings(UpresPreset preset, int factor)
 {
-    (void)factor;
+
     Pass first{10, 53, 3.4f, 0.033f, 0.039f, 1.27f, 0.56f, 0.15f, 11, 0.62f, 0.029f, 0.19f};
     Pass second{10, 0.4f, 0.56f, 1.07f, 0.085f, 9.4f, 2.6f, 0.68f, 40, 0.68f, 0.03f, 0.11f};
+    if (factor == 2) {
+        first = {10, 128, 2.8f, 0.003f, 0.036f, 0.45f, 0.43f, 0.25f, 1.5f, 0.05f, 0.017f, 0.19f};
+        second = {10, 0.6f, 0.41f, 0.18f, 0.29f, 15, 6.4f, 0.81f, 66, 0.36f, 0.27f, 0.37f};
+    }
     const flow::Settings flow = flow::preset_settings(preset);
     if (preset == UPRES_PRESET_FAST)
         return {UPRES_PRESET_FAST, flow, 0, {first}, {}};

@@ -134,8 +134,9 @@ UPRES_INLINE float trust_at(const State &state, int x, int y)
     };
     const Vector support =
         smoothed([&](int i, int j) { return state.support[state.nearest_cell(x + i, y + j)].unpacked(); });
-    return ramp(state.evidence->slope(), 0.3f, 0.7f) * ramp(state.evidence->correlation(), 0.2f, 0.4f) *
-           support.y / (support.y + half_support * support.x);
+    const float clean = 0.5f + 0.5f * ramp(state.evidence->correlation(), 0.25f, 0.42f);
+    return ramp(state.evidence->slope(), 0.3f, 0.9f) * clean * support.y /
+           (support.y + half_support * support.x);
 }
 
 } // namespace upres::mfsr
