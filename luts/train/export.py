@@ -9,14 +9,15 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from . import modelfile
+from . import modelfile, reference
 from .modelfile import SCALES, Model
 from .srcnn import srcnn_model
 
 _SRCNN915_SHAPES = [(64, 1, 9, 9), (32, 64, 1, 1), (1, 32, 5, 5)]
 _CHANNELS = (16, 32)
 _MAX_DEPTH = 16
-_CHECKPOINT_KEYS = ("state_dict", "params_ema", "params", "model")
+_CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "params_ema", "params", "model")
+_MAX_FLAT_ERROR = 8  # in 8-bit code values; a trained network stays within about 1
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,20 @@ def convert(state: dict[str, Tensor], scale: int, convention: Convention) -> Mod
     return srcnn_model(scale, [(weight.float(), bias.float()) for weight, bias in layers], **metadata)
 
 
+def flat_warning(model: Model) -> str | None:
+    """A state dict does not say how its network is wired or scaled, but a wrong guess shows on flat gray."""
+    for gray in (64, 128, 192):
+        result = float(reference.forward(model, torch.full((2, 2), gray)).mean())
+        if not abs(result - gray) <= _MAX_FLAT_ERROR:
+            wiring = (
+                "that the network adds its pixel shuffle to the enlarged input"
+                if model.metadata["architecture"] == "shuffle"
+                else "--residual"
+            )
+            return f"flat gray of {gray} comes out as {result:.0f}; check --divisor, --mean and {wiring}"
+    return None
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m luts.train.export", description=__doc__)
     add = parser.add_argument
@@ -121,6 +136,8 @@ def main(arguments: list[str] | None = None) -> None:
     except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
     print(f"{options.output}: {model.metadata['architecture']}, x{options.scale}")
+    if warning := flat_warning(model):
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 if __name__ == "__main__":

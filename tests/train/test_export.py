@@ -57,3 +57,23 @@ def test_other_networks_are_refused_with_the_cause(tmp_path, content, cause):
     with pytest.raises(SystemExit, match=cause):
         exported(tmp_path, content)
     assert not (tmp_path / "net.safetensors.gz").exists()
+
+
+def passing_network():
+    """A 9-1-5 network whose output is its input."""
+    net = network(SRCNN915).requires_grad_(False)
+    for layer in net[::2]:
+        centre = layer.kernel_size[0] // 2
+        layer.bias.zero_()
+        layer.weight.zero_()[0, 0, centre, centre] = 1
+    return net
+
+
+def test_a_checkpoint_in_the_form_of_pytorchs_tutorial(tmp_path, capsys):
+    exported(tmp_path, {"epoch": 3, "model_state_dict": passing_network().state_dict()})
+    assert capsys.readouterr().err == ""
+
+
+def test_wrong_wiring_gets_a_warning(tmp_path, capsys):
+    exported(tmp_path, passing_network().state_dict(), "--residual")
+    assert "64 comes out as 128" in capsys.readouterr().err
