@@ -37,6 +37,11 @@ static int has_software(const AVFilterFormats *list)
     return 0;
 }
 
+static int is_scaler(const AVFilterContext *filter)
+{
+    return !strcmp(filter->filter->name, "scale");
+}
+
 /* The software formats of the library that can hold a range. NULL if memory runs out. */
 static AVFilterFormats *software_formats(enum AVColorRange range)
 {
@@ -88,6 +93,29 @@ static int offer_input(AVFilterContext *ctx)
     return ff_formats_ref(ff_all_color_ranges(), &input->color_ranges);
 }
 
+/* Whether the link's list has been merged with a source's, with only filters that pass frames on in between.
+ */
+static int comes_from_source(const AVFilterLink *link)
+{
+    while (link->src->nb_inputs && link->src->inputs[0]->outcfg.formats == link->outcfg.formats)
+        link = link->src->inputs[0];
+    return !link->src->nb_inputs && link->incfg.formats == link->outcfg.formats;
+}
+
+/* A source that offers every format, as nullsrc does, will never choose, and makes only software frames. */
+static void rule_out_cuda(AVFilterLink *inlink)
+{
+    AVFilterFormats *list = inlink->outcfg.formats;
+    unsigned kept = 0;
+
+    if (!has_software(list) || !comes_from_source(inlink))
+        return;
+    for (unsigned i = 0; i < list->nb_formats; i++)
+        if (is_software(list->formats[i]))
+            list->formats[kept++] = list->formats[i];
+    list->nb_formats = kept;
+}
+
 /* Whether it is known if CUDA or software frames will come. A filter further up may have yet to choose. */
 static int input_is_settled(const AVFilterLink *inlink)
 {
@@ -119,17 +147,33 @@ static enum AVPixelFormat guess_cuda_content(const AVFilterContext *ctx)
     const AVFilterContext *next = ctx->outputs[0]->dst;
     enum AVPixelFormat behind;
 
-    if (strcmp(next->filter->name, "scale") != 0)
+    if (!is_scaler(next))
         return AV_PIX_FMT_YUV420P;
     behind = nearest(next->outputs[0]->outcfg.formats, AV_PIX_FMT_YUV420P);
     return ff_upres_pixfmt_supported(behind) && ff_upres_pixfmt_depth(behind) > 8 ? behind
                                                                                   : AV_PIX_FMT_YUV420P;
 }
 
+/*
+ * The format that the input's frames will hold, or AV_PIX_FMT_NONE if it is still open. Behind a scaler it is
+ * the nearest to what that scaler is given, such as the big-endian samples of a 16-bit PNG.
+ */
+static enum AVPixelFormat expected_input(const AVFilterContext *ctx)
+{
+    const AVFilterContext *previous = ctx->inputs[0]->src;
+    const AVFilterFormats *input = ctx->inputs[0]->outcfg.formats;
+    const AVFilterFormats *before;
+
+    if (input->nb_formats == 1)
+        return is_software(input->formats[0]) ? input->formats[0] : guess_cuda_content(ctx);
+    before = is_scaler(previous) ? previous->inputs[0]->incfg.formats : NULL;
+    return before && before->nb_formats == 1 ? nearest(input, before->formats[0]) : AV_PIX_FMT_NONE;
+}
+
 static AVFilterFormats *output_formats(const AVFilterContext *ctx)
 {
     const UpresContext *s = ctx->priv;
-    const AVFilterFormats *input = ctx->inputs[0]->outcfg.formats;
+    const enum AVPixelFormat input = expected_input(ctx);
     enum AVPixelFormat natural, wanted, chosen;
     AVFilterFormats *writable = NULL;
 
@@ -138,12 +182,12 @@ static AVFilterFormats *output_formats(const AVFilterContext *ctx)
     if (s->format != AV_PIX_FMT_NONE)
         return ff_make_formats_list_singleton(s->format);
     /* Among software formats, FFmpeg will match the output to whichever input it picks. */
-    if (input->nb_formats > 1)
+    if (input == AV_PIX_FMT_NONE)
         return software_formats(s->out_range);
 
     if (ff_formats_ref(software_formats(s->out_range), &writable) < 0)
         return NULL;
-    natural = nearest(writable, is_software(input->formats[0]) ? input->formats[0] : guess_cuda_content(ctx));
+    natural = nearest(writable, input);
     wanted = nearest(ctx->outputs[0]->outcfg.formats, natural);
     chosen = contains(writable, wanted) ? wanted : natural;
     ff_formats_unref(&writable);
@@ -196,11 +240,12 @@ static int offer_output(AVFilterContext *ctx)
 
 int ff_upres_query_formats(AVFilterContext *ctx)
 {
-    const AVFilterLink *inlink = ctx->inputs[0];
+    AVFilterLink *inlink = ctx->inputs[0];
     int ret;
 
     if (!inlink->outcfg.formats && (ret = offer_input(ctx)) < 0)
         return ret;
+    rule_out_cuda(inlink);
     /*
      * Lists are merged after a round of queries, so by then the consumer has been asked too. If it has no
      * list, it is waiting for this one, as extractplanes does.

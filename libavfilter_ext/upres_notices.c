@@ -23,6 +23,13 @@ static int first_time(UpresContext *s, enum Warning warning)
     return s->warned != before;
 }
 
+/* NVENC takes 4:2:2 and more than 8 bits only with interleaved chroma, or at the top of 16-bit words. */
+static int is_too_planar_for_nvenc(enum AVPixelFormat pix_fmt)
+{
+    return av_pix_fmt_count_planes(pix_fmt) == 3 && !av_pix_fmt_desc_get(pix_fmt)->comp[0].shift &&
+           ff_upres_pixfmt_for_nvenc(pix_fmt) != pix_fmt;
+}
+
 void ff_upres_notice_links(AVFilterContext *ctx)
 {
     const UpresContext *s = ctx->priv;
@@ -44,10 +51,15 @@ void ff_upres_notice_links(AVFilterContext *ctx)
                "%s leaves as CUDA frames in %s, the nearest format that NVENC accepts. Set format= to choose "
                "another.\n",
                av_get_pix_fmt_name(inlink->format), out_name);
+    if (cuda_out && is_too_planar_for_nvenc(s->out_pix_fmt))
+        av_log(ctx, AV_LOG_INFO, "NVENC does not take CUDA frames in %s. If it follows, set format=%s.\n",
+               out_name, av_get_pix_fmt_name(ff_upres_pixfmt_for_nvenc(s->out_pix_fmt)));
     if (upres_runs_on_gpu(ctx) && !cuda_out)
-        av_log(ctx, AV_LOG_VERBOSE,
-               "Downloading the output as %s, because what follows does not ask for CUDA frames.\n",
-               out_name);
+        av_log(
+            ctx, AV_LOG_INFO,
+            "Downloading the output as %s, because what follows does not ask for CUDA frames. To keep them "
+            "on the GPU for NVENC, replace -pix_fmt, -s and software filters with options of this one.\n",
+            out_name);
     if (FFMAX(outlink->w, outlink->h) > H264_NVENC_MAX_SIDE)
         av_log(ctx, cuda_out ? AV_LOG_WARNING : AV_LOG_INFO,
                "The output is %dx%d, and h264_nvenc takes at most %d pixels a side. hevc_nvenc and av1_nvenc "
@@ -60,6 +72,16 @@ static int has_alpha(enum AVPixelFormat pix_fmt)
     return !!(av_pix_fmt_desc_get(pix_fmt)->flags & AV_PIX_FMT_FLAG_ALPHA);
 }
 
+/* A value of `format` that keeps the input's depth and colour on this route. */
+static const char *deep_format(const UpresJob *job)
+{
+    const enum AVPixelFormat for_nvenc = ff_upres_pixfmt_for_nvenc(job->in.pix_fmt);
+
+    if (job->out.memory == UPRES_MEMORY_CUDA)
+        return av_get_pix_fmt_name(for_nvenc);
+    return job->in.pix_fmt == AV_PIX_FMT_P010 ? "yuv420p10" : av_get_pix_fmt_name(job->in.pix_fmt);
+}
+
 static void notice_format(AVFilterContext *ctx, const AVFrame *in)
 {
     UpresContext *s = ctx->priv;
@@ -67,11 +89,11 @@ static void notice_format(AVFilterContext *ctx, const AVFrame *in)
     const int in_depth = ff_upres_pixfmt_depth(from), out_depth = ff_upres_pixfmt_depth(to);
     const int is_hdr = in->color_trc == AVCOL_TRC_SMPTE2084 || in->color_trc == AVCOL_TRC_ARIB_STD_B67;
     const int cuda_out = s->job.out.memory == UPRES_MEMORY_CUDA;
-    const char *deep = cuda_out ? "p010" : "yuv420p10";
+    const char *deep = deep_format(&s->job);
 
     if (out_depth < in_depth && s->format == AV_PIX_FMT_NONE && first_time(s, WARN_DEPTH))
         av_log(ctx, AV_LOG_WARNING,
-               "The %d-bit input (%s) is cut to %d bits (%s). Set format=%s or a deeper one to keep more, or "
+               "The %d-bit input (%s) is cut to %d bits (%s). Set format=%s to keep its depth, or "
                "format=%s to accept this.\n",
                in_depth, av_get_pix_fmt_name(from), out_depth, av_get_pix_fmt_name(to), deep,
                av_get_pix_fmt_name(to));

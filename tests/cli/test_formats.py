@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.ffmpeg import Job, encode, process, version
+from support.ffmpeg import NULL, Job, encode, ffmpeg, probe, process, version
 from support.filters import link
 from support.properties import inspect
 from support.reference import shrink
@@ -69,6 +69,22 @@ def test_other_software_formats_are_converted_by_ffmpeg(any_filter):
     ]
     for result in process(*(Job(flat((120, 110, 150)), chain, "yuv420p") for chain in chains)):
         assert largest_difference(result, flat((120, 110, 150), size=result.size)) <= 2
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("pix_fmt", ["rgb48be", "gray16be"])
+def test_a_sixteen_bit_png_keeps_its_depth(any_filter, pix_fmt, tmp_path):
+    source = ["-f", "lavfi", "-i", f"testsrc=s=16x16:d=0.04,format={pix_fmt}"]
+    run = ffmpeg(*source, "-vf", any_filter(preset="fast"), "-update", 1, tmp_path / "out.png")
+    assert probe(tmp_path / "out.png", "stream=pix_fmt")["streams"][0]["pix_fmt"] == pix_fmt
+    assert not run.lines("is cut")
+
+
+@pytest.mark.host
+def test_the_remedy_for_lost_depth_keeps_the_kind_of_picture(any_filter):
+    source = ["-f", "lavfi", "-i", "testsrc=s=16x16:d=0.04,format=gbrp12"]
+    (warning,) = ffmpeg(*source, "-vf", any_filter(preset="fast"), "-pix_fmt", "rgb24", *NULL).lines("is cut")
+    assert "format=gbrp12" in warning
 
 
 def test_format_option_changes_depth_packing_and_subsampling(any_filter):

@@ -3,7 +3,8 @@
 import pytest
 from support import driver
 from support.ffmpeg import NULL, NVDEC, X264, File, Job, encode, ffmpeg, probe, process, raw_input, refusal
-from support.filters import FILTERS, MFSR, UWTDENOISE, link
+from support.filters import FILTERS, LUTSR, MFSR, UWTDENOISE, cuda_formats, link
+from support.standin import DEVICE, cuda_filter, traced
 from support.video import flat, largest_difference, psnr, same, scene
 
 CLIP = {"size": (96, 64), "frames": 3}
@@ -48,6 +49,33 @@ def test_depth_is_not_cut_without_a_warning(any_filter, options, tmp_path):
     else:
         assert result.pix_fmt == "yuv420p10" and run.warnings == []
     assert largest_difference(result, flat(size=result.size, frames=3, pix_fmt=result.pix_fmt)) <= 4
+
+
+def on_the_standin(chain, *options):
+    graph = f"nullsrc=s=32x32:d=0.04,{chain}"
+    return traced(*DEVICE, "-filter_complex", graph, *options, *NULL, level="info")
+
+
+@pytest.mark.parametrize("between", ["", "fps=25"])
+def test_a_source_that_offers_every_format(between):
+    run = on_the_standin(link(between, cuda_filter(LUTSR)(preset="fast")), "-c:v", "hevc_nvenc")
+    assert len(run.lines(UPLOAD_LINE)) == 1 and run.named("cuLaunchKernel")
+
+
+def test_a_download_is_logged():
+    chain = link("format=nv12,hwupload", cuda_filter(LUTSR)(preset="fast"))
+    assert not on_the_standin(chain).lines("Downloading")
+    (line,) = on_the_standin(chain, "-pix_fmt", "yuv420p").lines("Downloading")
+    assert "-pix_fmt" in line
+
+
+def test_cuda_frames_that_nvenc_refuses_get_a_hint():
+    if "yuv420p10" not in cuda_formats():
+        pytest.skip("this FFmpeg has no planar 10-bit CUDA frames")
+    names = ["yuv420p", "yuv420p10", "p010", "p210", "yuv444p10msb", "yuv444p16"]
+    chain = link(*(cuda_filter(LUTSR)(scale=1, format=name) for name in names), "format=cuda")
+    (line,) = on_the_standin(chain).lines("NVENC does not take")
+    assert "yuv420p10" in line and "format=p010" in line
 
 
 @pytest.mark.gpu
