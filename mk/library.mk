@@ -26,11 +26,14 @@ KERNEL_SOURCES := $(wildcard cuda/*/*.cu)
 LIBRARY_SOURCES += $(wildcard cuda/*/*.cpp)
 LIBRARY_CPPFLAGS += -DUPRES_HAVE_CUDA -DUPRES_CUDA_VERSION='"$(CUDA_VERSION)"' $(patsubst -I%,-isystem %,$(FFNVCODEC_CFLAGS))
 EMBEDDED_OBJECTS += $(KERNEL_SOURCES:%.cu=$(BUILD)/obj/%.fatbin.o)
-NEWEST_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
+# Machine code serves one major version, and PTX any GPU at least as new. So the highest architecture's PTX serves
+# later GPUs, and the lowest's serves those in between, such as sm_86 in a build for 75 and 90.
+SORTED_ARCHS := $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n)
+PTX_ARCHS := $(sort $(firstword $(SORTED_ARCHS)) $(lastword $(SORTED_ARCHS)))
 # Machine code for sm_90 is built as sm_90a, which adds the instructions that only Hopper has.
 LIBRARY_CPPFLAGS += -DUPRES_BUILT_FOR_HOPPER=$(if $(filter 90,$(CUDA_ARCHS)),true,false)
 NVCC_FLAGS := -std=c++17 -O3 -ftz=true -I. $(foreach arch,$(CUDA_ARCHS:90=90a),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-    -gencode arch=compute_$(NEWEST_ARCH),code=compute_$(NEWEST_ARCH)
+    $(foreach arch,$(PTX_ARCHS),-gencode arch=compute_$(arch),code=compute_$(arch))
 endif
 
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_BUILD)/obj/%.o)

@@ -50,7 +50,7 @@ print_summary() {
     ((!FULL)) || components='all formats'
     say "FFmpeg $FFMPEG_VERSION, $components"
     if [[ -n $NVCC ]]; then
-        say "CUDA $NVCC_VERSION, for sm_${CUDA_ARCHS// /, sm_} and PTX for later GPUs"
+        say "CUDA $NVCC_VERSION, for sm_${CUDA_ARCHS// /, sm_} and PTX for other GPUs from sm_${CUDA_ARCHS%% *} up"
     else
         say "NO CUDA FILTERS: only the CPU twins lutsr, srcnn, mfsr and uwtdenoise will be built."
         ((!WITH_CUDA)) || say "  nvcc was not found. Install the CUDA toolkit, version 12 or later, or pass --nvcc."

@@ -83,6 +83,15 @@ def test_architectures(space, arguments, gpus, expected):
     assert "--enable-nonfree" in space.flags()
 
 
+def test_the_default_build_has_code_that_ampere_and_ada_can_load(space):
+    """They run neither the machine code of sm_75 nor anything made for sm_90."""
+    add_cuda(space)
+    space.configure(cuda=True)
+    fatbin = space.build / "obj/cuda/resample/resample.fatbin"
+    commands = run("make", "-n", f"BUILD={space.build}", fatbin).stdout
+    assert "code=compute_75" in commands and "code=compute_90" in commands
+
+
 @pytest.mark.parametrize(
     ("version", "arguments", "phrase"),
     [
