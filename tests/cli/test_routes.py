@@ -97,10 +97,10 @@ def test_chained_filters_upload_once(any_filter):
 @pytest.mark.slow
 def test_software_frames_reach_scale_cuda_in_a_format_of_nvenc():
     """In one run, since the driver first has to compile scale_cuda."""
-    chains = [link(each(), "scale_cuda=64:64", each.download("p010")) for each in FILTERS]
+    chains = [link(each(), "scale_cuda=128:96", each.download("p010")) for each in FILTERS]
     results = process(*(Job(flat(pix_fmt="yuv420p10"), chain, "p010") for chain in chains), level="info")
     for each, result in zip(FILTERS, results, strict=True):
-        assert largest_difference(result, flat(size=(64, 64), pix_fmt="p010")) <= 1, each
+        assert largest_difference(result, flat(size=(128, 96), pix_fmt="p010")) <= 1, each
     assert len(results.run.lines("leaves as CUDA frames in p010")) == len(FILTERS)
 
 
