@@ -1,6 +1,5 @@
 """Colour matrices and ranges, and the warnings about colour."""
 
-import pytest
 from support.ffmpeg import process
 from support.properties import inspect
 from support.reference import yuv_of
@@ -71,10 +70,12 @@ def test_untagged_sd_that_becomes_hd_gets_one_warning(upscaler):
     assert same(results[0], orange("bt601", size=(1280, 720), frames=2))
 
 
-@pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
-def test_hdr_that_is_cut_to_eight_bits_gets_one_warning(any_filter, transfer):
+def test_hdr_that_is_cut_to_eight_bits_gets_one_warning(any_filter):
     video = flat(pix_fmt="p010", frames=3)
-    hdr = video.tagged(color_trc=transfer, colorspace="bt2020nc")
-    jobs = [any_filter.job(hdr, format="nv12"), any_filter.job(hdr), any_filter.job(video, format="nv12")]
-    (warning,) = process(*jobs).run.warnings
-    assert "8 bits" in warning
+    jobs = [any_filter.job(video, format="nv12")]
+    for transfer in "smpte2084", "arib-std-b67":
+        hdr = video.tagged(color_trc=transfer, colorspace="bt2020nc")
+        jobs += [any_filter.job(hdr, format="nv12"), any_filter.job(hdr)]
+    run = process(*jobs).run
+    assert len(run.warnings) == 2
+    assert len(run.lines("PQ.*8 bits")) == len(run.lines("HLG.*8 bits")) == 1

@@ -11,15 +11,15 @@ CLIP = {"size": (96, 64), "frames": 3}
 UPLOAD_LINE = r"upload.*-hwaccel cuda -hwaccel_output_format cuda"
 
 
-@pytest.mark.parametrize(
-    ("pix_fmt", "codec"), [("yuv444p", X264), ("yuv422p10", ["-c:v", "prores"])], ids=["h264-444", "prores"]
-)
-def test_a_source_that_nvdec_cannot_take(any_filter, pix_fmt, codec, tmp_path):
-    clip = encode(scene(pix_fmt=pix_fmt, **CLIP), tmp_path / "clip.mov", *codec)
-    chain = any_filter(preset="fast")
-    results = process(Job(File(clip, NVDEC), chain, pix_fmt), Job(File(clip), chain, pix_fmt), level="info")
-    assert len(results[0]) == 3 and same(*results)
-    assert len(results.run.lines(UPLOAD_LINE)) == (2 if any_filter.on_gpu else 0)
+def test_a_source_that_nvdec_cannot_take(any_filter, tmp_path):
+    jobs = []
+    for pix_fmt, codec in ("yuv444p", X264), ("yuv422p10", ["-c:v", "prores"]):
+        clip = encode(scene(pix_fmt=pix_fmt, **CLIP), tmp_path / f"{pix_fmt}.mov", *codec)
+        jobs += [Job(File(clip, route), any_filter(preset="fast"), pix_fmt) for route in (NVDEC, [])]
+    results = process(*jobs, level="info")
+    for with_hwaccel, without in zip(results[::2], results[1::2], strict=True):
+        assert len(without) == 3 and same(with_hwaccel, without)
+    assert len(results.run.lines(UPLOAD_LINE)) == (len(jobs) if any_filter.on_gpu else 0)
 
 
 def to_x264(inputs, chain, path):

@@ -153,7 +153,7 @@ def process(*jobs: Job, level="warning", **how) -> Results:
     with tempfile.TemporaryDirectory(prefix="upres-test-") as name:
         folder = Path(name)
         sources = list(dict.fromkeys(job.source for job in jobs))
-        arguments = list(DEVICE)
+        arguments = list(DEVICE) if any(re.search("cuda|hwupload", job.chain) for job in jobs) else []
         for number, source in enumerate(sources):
             if isinstance(source, File):
                 arguments += [*source.options, "-threads", 1, "-i", source.path]

@@ -13,11 +13,13 @@ MODE = ["--gpu"] if ON_GPU else []
 CASES = execute([PROGRAM, *MODE, "--list"]).stdout.decode().split() if PROGRAM.exists() else []
 # Cases so named are small, and between them launch every kernel.
 COMPACT_CASES = [case for case in CASES if ".compact" in case]
+# The other suites' own kernels are the same on every path, so compute-sanitizer sees them once.
+SUITES_WITH_KERNELS_BY_PATH = ["srcnn"]
 COMPUTE_SANITIZER = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
 
 
-def run_case(*command):
-    environment = {"TEST_OUTPUT": str(OUTPUT), "UBSAN_OPTIONS": "print_stacktrace=1"}
+def run_case(*command, **environment):
+    environment |= {"TEST_OUTPUT": str(OUTPUT), "UBSAN_OPTIONS": "print_stacktrace=1"}
     run = execute(list(command), check=False, cwd=ROOT, env=environment, timeout=300)
     return run.status, run.stdout.decode(errors="replace") + run.log
 
@@ -40,7 +42,8 @@ def test_compute_sanitizer(case, tool):
     if not COMPUTE_SANITIZER:
         pytest.skip("compute-sanitizer is not installed")
     options = ["--tool", tool, "--error-exitcode", 1, "--print-limit", 3, "--show-backtrace", "device"]
-    status, report = run_case(COMPUTE_SANITIZER, *options, PROGRAM, "--gpu", case)
+    paths = {} if case.split(".")[0] in SUITES_WITH_KERNELS_BY_PATH else {"UPRES_TEST_BEST_PATH_ONLY": "1"}
+    status, report = run_case(COMPUTE_SANITIZER, *options, PROGRAM, "--gpu", case, **paths)
     if "Device not supported" in report:
         pytest.skip("compute-sanitizer does not support this device")
     expect_pass(status, report)

@@ -2,6 +2,7 @@
 #include "tests/unit/harness/gpu.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 #include <ffnvcodec/dynlink_loader.h>
 
@@ -44,6 +45,8 @@ struct Gpu {
                 std::printf("cuda_path %d is not tested: the card is sm_%d%d\n", path, major, minor);
         }
         EXPECT(!paths.empty());
+        if (std::getenv("UPRES_TEST_BEST_PATH_ONLY"))
+            paths = {paths.back()};
     }
 };
 
