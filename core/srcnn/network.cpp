@@ -65,7 +65,7 @@ int Network::reach() const
 Cubic cubic_for(int scale)
 {
     Cubic cubic{};
-    for (int phase = 0; phase < scale; phase++)
+    for (int phase = 0; phase <= scale; phase++)
         for (int tap = 0; tap < cubic_taps; tap++) {
             const double d = std::abs((phase + 0.5) / scale - 0.5 - (tap - cubic_reach));
             const double weight = d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;

@@ -24,7 +24,8 @@ constexpr int cubic_taps = 2 * cubic_reach + 1;
 
 // Keys' cubic (a = -0.5) for each of the `scale` output samples of an input sample, centres aligned.
 struct Cubic {
-    float weights[4][cubic_taps]; // [phase][input sample - 2 to + 2]
+    // [phase][input sample - 2 to + 2]. Phase `scale` is the first of the next input sample.
+    float weights[5][cubic_taps];
 
     // `sample(k)` is the input k samples away. Summing differences keeps flat input exactly flat.
     template <typename Sample>

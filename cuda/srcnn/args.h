@@ -68,7 +68,9 @@ struct Args {
 namespace srcnn915 {
 
 // The first layer takes the input enlarged only downwards: 9 rows of 8 samples. The enlargement across is
-// folded into its weights, one set for each phase, and each warp serves one phase.
+// folded into its weights, one set for each phase, and each warp serves one phase. Those rows are nearly
+// equal and trained weights on them nearly cancel, which would magnify the rounding to fp16. So the layer
+// takes the 8 changes from row to row, and then the middle row.
 constexpr int window_width = 8;
 constexpr int first_inputs = 9 * window_width;
 constexpr int first_outputs = 64;

@@ -21,9 +21,11 @@ struct Shared {
     static constexpr int count = columns(Scale) + 2 * first_reach;
     static constexpr int lead = 8; // room for the sums that fall left of the strip's first output
 
-    // The input enlarged downwards, exactly and as pairs of fp16.
-    float enlarged[rows][count];
-    uint32_t pairs[rows][count];
+    // The input enlarged downwards: each row's change to the row below, as pairs of fp16; and from the step's
+    // first output row to its last features, the rows themselves, exactly and as pairs.
+    uint32_t changes[rows][count];
+    float enlarged[step_rows + last_reach][count];
+    uint32_t pairs[step_rows + last_reach][count];
     // What each column of the last layer gives to each output of the strip.
     float column_sums[step_rows][last_side][lead + columns(Scale) * Scale];
 };
@@ -38,11 +40,20 @@ __device__ __forceinline__ void enlarge_down(const Args &args, int left, int top
         const int column = i % shared.count;
         const int y = top - first_reach + row;
         const int input_row = input_position(y, Scale);
-        const float sample = args.cubic.at(y - input_row * Scale, [&](int dy) {
-            return to_unit(args.source.clamped(left - first_reach + column, input_row + dy));
-        });
-        shared.enlarged[row][column] = sample;
-        store_in_pairs(shared.pairs[row], column, shared.count, sample);
+        float inputs[cubic_taps];
+#pragma unroll
+        for (int tap = 0; tap < cubic_taps; tap++)
+            inputs[tap] =
+                to_unit(args.source.clamped(left - first_reach + column, input_row + tap - cubic_reach));
+        const auto input = [&](int dy) { return inputs[cubic_reach + dy]; };
+        const int phase = y - input_row * Scale;
+        const float sample = args.cubic.at(phase, input);
+        store_in_pairs(shared.changes[row], column, shared.count, args.cubic.at(phase + 1, input) - sample);
+        const int kept = row - first_reach + last_reach;
+        if (kept >= 0 && kept < step_rows + last_reach) {
+            shared.enlarged[kept][column] = sample;
+            store_in_pairs(shared.pairs[kept], column, shared.count, sample);
+        }
     }
 }
 
@@ -85,17 +96,17 @@ struct Warp {
         Sums<first_outputs> hidden = first_biases.sums();
 #pragma unroll
         for (int dy = 0; dy < 8; dy += 2) {
-            const uint32_t *upper = &shared.pairs[row + dy][start];
-            const uint32_t *lower = &shared.pairs[row + dy + 1][start];
+            const uint32_t *upper = &shared.changes[row + dy][start];
+            const uint32_t *lower = &shared.changes[row + dy + 1][start];
             const uint32_t samples[] = {upper[0], upper[8], lower[0], lower[8]};
 #pragma unroll
             for (int tile = 0; tile < hidden.tiles; tile++)
                 first.template apply<Depth>(hidden.of[tile], samples, tile, dy * window_width);
         }
-        const uint32_t *ninth = &shared.pairs[row + 8][start];
+        const uint32_t *middle = &shared.pairs[row + last_reach][start];
 #pragma unroll
         for (int tile = 0; tile < hidden.tiles; tile++)
-            mma_16x8x8(hidden.of[tile], ninth[0], ninth[8], first.words[tile * first.steps + 8]);
+            mma_16x8x8(hidden.of[tile], middle[0], middle[8], first.words[tile * first.steps + 8]);
 
         Sums<second_outputs> sums = second_biases.sums();
 #pragma unroll
@@ -151,7 +162,7 @@ __device__ __forceinline__ void write_rows(const Args &args, int left, int top, 
     const float bias = __ldg(args.biases + first_outputs + second_outputs);
 #pragma unroll 2
     for (int row = begin + threadIdx.x / columns(Scale); row < end; row += threads(Scale) / columns(Scale)) {
-        const float *centre = &shared.enlarged[row + first_reach - last_reach][column + 1 + first_reach];
+        const float *centre = &shared.enlarged[row][column + 1 + first_reach];
         int run[Scale];
 #pragma unroll
         for (int phase = 0; phase < Scale; phase++) {

@@ -1,7 +1,6 @@
 #include "cuda/srcnn/weights.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/model/half.h"
 #include "cuda/srcnn/args.h"
@@ -23,23 +22,21 @@ public:
 
     double &at(int output, int input) { return values_[output * inputs_ + input]; }
 
-    // Rounds each row from its largest weight to its smallest, and passes every error on to the next. The row
-    // keeps its sum, so a filter that ignores the picture's brightness still does. Zeros stay, as they pad.
-    void round_keeping_sums()
+    // Rounds each output's weights from input `first` on so that they keep their sum: a filter that ignores
+    // the picture's brightness still does. They share the fp16 spacing of the largest.
+    void round_keeping_sums(int first)
     {
-        std::vector<int> order(inputs_);
         for (int output = 0; output < outputs_; output++) {
-            double *row = &at(output, 0);
-            std::iota(order.begin(), order.end(), 0);
-            std::stable_sort(order.begin(), order.end(),
-                             [row](int a, int b) { return std::abs(row[a]) > std::abs(row[b]); });
+            double largest = 0x1p-14; // below this, fp16 has one spacing
+            for (int input = first; input < inputs_; input++)
+                largest = std::max(largest, std::abs(at(output, input)));
+            const double spacing = std::ldexp(1, std::ilogb(largest * 1.001) - 10);
             double error = 0;
-            for (const int input : order) {
-                if (row[input] == 0)
-                    break;
-                const double exact = row[input] + error;
-                row[input] = rounded(exact);
-                error = exact - row[input];
+            for (int input = first; input < inputs_; input++) {
+                double &weight = at(output, input);
+                const double exact = weight + error;
+                weight = std::nearbyint(exact / spacing) * spacing;
+                error = exact - weight;
             }
         }
     }
@@ -127,7 +124,7 @@ void pack_shuffle(const Network &network, bool for_hopper, PackedNetwork &packed
     Matrix head(first.outputs, shuffle::head_inputs);
     each_weight(first,
                 [&](int output, int, int y, int x, float weight) { head.at(output, 4 * y + x) = weight; });
-    head.round_keeping_sums();
+    head.round_keeping_sums(0);
     head.append_to(packed.weights);
     for (size_t index = 1; index < network.layers.size(); index++) {
         if (for_hopper)
@@ -151,6 +148,7 @@ void pack_srcnn915(const Network &network, PackedNetwork &packed)
 
     const int scale = network.scale;
     const Cubic cubic = cubic_for(scale);
+    constexpr int middle_row = first_inputs - window_width;
     for (int phase = 0; phase < scale; phase++) {
         Matrix first(first_outputs, first_inputs);
         each_weight(network.layers[0], [&](int output, int, int y, int x, float weight) {
@@ -159,11 +157,15 @@ void pack_srcnn915(const Network &network, PackedNetwork &packed)
             for (int tap = 0; tap < cubic_taps; tap++) {
                 const double share = cubic.weights[enlarged - column * scale][tap];
                 const int place = column + tap - cubic_reach - window_start(scale, phase);
-                if (share != 0)
-                    first.at(output, y * window_width + place) += share * weight;
+                if (share == 0)
+                    continue;
+                // Row y is the middle row, plus or minus the changes between the two.
+                first.at(output, middle_row + place) += share * weight;
+                for (int change = std::min(y, 4); change < std::max(y, 4); change++)
+                    first.at(output, change * window_width + place) += (y > 4 ? share : -share) * weight;
             }
         });
-        first.round_keeping_sums();
+        first.round_keeping_sums(middle_row);
         first.append_to(packed.weights);
     }
 }
