@@ -44,6 +44,7 @@ UPRES_INLINE void shape_cell(const State &state, int x, int y)
     const Pass &pass = state.pass;
 
     float pixels[Factor + 3][Factor + 3];
+    UPRES_UNROLL
     for (int j = 0; j < Factor + 3; j++) {
         for (int i = 0; i < Factor + 3; i++)
             pixels[j][i] = state.picture_at<Real>(x * Factor + i - 1, y * Factor + j - 1);
@@ -56,6 +57,7 @@ UPRES_INLINE void shape_cell(const State &state, int x, int y)
     };
 
     float strongest = 0;
+    UPRES_UNROLL
     for (int pixel = 0; pixel < Factor * Factor; pixel++) {
         const int i = pixel % Factor;
         const int j = pixel / Factor;
