@@ -102,14 +102,6 @@ struct Patch {
     {
         return sample(Taps::value(offset.x), Taps::value(offset.y));
     }
-
-    // The adjoint of sample().
-    UPRES_INLINE void add(float value, const Taps &across, const Taps &down)
-    {
-        for (int j = 0; j < 4; j++)
-            for (int i = 0; i < 4; i++)
-                knots[j][i] += value * down.weights[j] * across.weights[i];
-    }
 };
 
 } // namespace upres::mfsr

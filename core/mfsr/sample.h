@@ -22,8 +22,8 @@ public:
     // From the cell's centre: -0.5 to 0.5 cells each way.
     UPRES_INLINE Vector offset() const
     {
-        return {static_cast<float>(bits_ & offset_mask) * (1 / offset_steps) - 0.5f,
-                static_cast<float>(bits_ >> offset_bits & offset_mask) * (1 / offset_steps) - 0.5f};
+        return {real(bits_ & offset_mask) * (1 / offset_steps) - 0.5f,
+                real(bits_ >> offset_bits & offset_mask) * (1 / offset_steps) - 0.5f};
     }
 
     // The same as two codes of 16 bits, x in the low half.
@@ -70,7 +70,9 @@ private:
             static_cast<int32_t>(rintf(clamp(residual * residual_steps, -largest, largest))));
     }
 
-    UPRES_INLINE float root() const { return static_cast<float>(bits_ >> root_shift & root_mask); }
+    // Through a signed type, which vector units convert directly.
+    UPRES_INLINE static float real(uint32_t code) { return static_cast<float>(static_cast<int32_t>(code)); }
+    UPRES_INLINE float root() const { return real(bits_ >> root_shift & root_mask); }
 
     uint32_t bits_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "core/mfsr/solver.h"
 #include "cpu/flow/stages.h"
 #include "cpu/mfsr/align.h"
+#include "cpu/mfsr/compare.h"
 #include "cpu/mfsr/rows.h"
 #include "cpu/runtime/pixels.h"
 #include "cpu/srcnn/srcnn.h"
@@ -21,6 +22,7 @@ class MfsrStages final : public mfsr::Stages {
 public:
     MfsrStages(Device &device, Size size)
         : device_(device), size_(size), aligners_(device.workers(), BandAligner(size.width)),
+          comparers_(device.workers(), BandComparer(size.width)),
           rows_(device.workers(), SolverRows<Factor>(size.width)), evidence_(device.workers())
     {
     }
@@ -66,7 +68,7 @@ public:
 
     void compare(const State &state) override
     {
-        each_band([&](int begin, int end, int worker) { rows_[worker].compare(state, begin, end); });
+        each_band([&](int begin, int end, int worker) { comparers_[worker].compare(state, begin, end); });
     }
 
     void descend(const State &state) override
@@ -101,6 +103,7 @@ private:
     Size size_;
     // One of each for a worker.
     std::vector<BandAligner> aligners_;
+    std::vector<BandComparer> comparers_;
     std::vector<SolverRows<Factor>> rows_;
     std::vector<mfsr::Evidence> evidence_;
 };

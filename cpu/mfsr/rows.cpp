@@ -6,56 +6,15 @@
 #include "core/mfsr/solver.h"
 #include "cpu/runtime/device.h"
 
-// Before a loop whose arrays do not overlap: they are too many for the compiler to check.
-#ifdef __clang__
-#define UPRES_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define UPRES_INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 namespace upres::cpu {
 
 using mfsr::Knots;
 using mfsr::Pair;
-using mfsr::Patch;
 using mfsr::State;
-
-namespace {
-
-// The dual step of a cell's samples. It returns their force on the cell's patch, and stores the duals if
-// `keep`.
-UPRES_INLINE Patch compare_cell(const State &state, int x, int y, bool keep)
-{
-    Knots<float> around[3][3];
-    for (int j = 0; j < 3; j++)
-        for (int i = 0; i < 3; i++)
-            around[j][i] = state.knots_or_zero<float>(state.leading_knots, x + i - 1, y + j - 1);
-    Patch leading;
-    for (int j = 1; j <= 4; j++)
-        for (int i = 1; i <= 4; i++)
-            leading.knots[j - 1][i - 1] = around[j / 2][i / 2].values[j % 2][i % 2];
-
-    Patch force{};
-    for (int frame = 0; frame < state.frames; frame++) {
-        const int index = state.sample(frame, state.cell(x, y));
-        const mfsr::Sample sample = state.samples[index];
-        const mfsr::Taps across = mfsr::Taps::value(sample.offset().x);
-        const mfsr::Taps down = mfsr::Taps::value(sample.offset().y);
-        const float dual =
-            mfsr::next_dual(state.duals.as<float>()[index], sample, leading.sample(across, down), state.pass);
-        force.add(dual, across, down);
-        if (keep)
-            state.spare.as<float>()[index] = dual;
-    }
-    return force;
-}
-
-} // namespace
 
 template <int Factor>
 SolverRows<Factor>::SolverRows(int width)
-    : line_(width * Factor + 2 * margin), zeros_(size_t{4} * width), forces_(size_t{Factor} * width),
-      patches_(size_t{3} * (width + 2))
+    : line_(width * Factor + 2 * margin), zeros_(size_t{4} * width), forces_(size_t{Factor} * width)
 {
 }
 
@@ -134,33 +93,6 @@ UPRES_VECTORISED void SolverRows<Factor>::project(const State &state, int begin,
     }
     for (int y = begin * Factor; y < end * Factor; y++)
         step_flux(state, y);
-}
-
-// A knot lies in the patches of four cells, so the rows next to the band are worked out again here.
-template <int Factor>
-UPRES_VECTORISED void SolverRows<Factor>::compare(const State &state, int begin, int end)
-{
-    const auto patches = [&](int y) { return &patches_[(y + 3) % 3 * (state.width + 2) + 1]; };
-    for (int y = begin - 1; y <= end; y++) {
-        Patch *row = patches(y);
-        for (int x = 0; x < state.width; x++)
-            row[x] = state.has_cell(x, y) ? compare_cell(state, x, y, y >= begin && y < end) : Patch{};
-        if (y <= begin)
-            continue;
-
-        const auto across = [](const Patch *patch, int j, int column) {
-            return patch->knots[j][1 + column] + (column == 0 ? patch[-1].knots[j][3] : patch[1].knots[j][0]);
-        };
-        const Patch *above = patches(y - 2);
-        const Patch *middle = patches(y - 1);
-        Knots<float> *forces = &state.force_knots.as<Knots<float>>()[state.cell(0, y - 1)];
-        for (int x = 0; x < state.width; x++) {
-            for (int column = 0; column < 2; column++) {
-                forces[x].values[0][column] = across(middle + x, 1, column) + across(above + x, 3, column);
-                forces[x].values[1][column] = across(middle + x, 2, column) + across(row + x, 0, column);
-            }
-        }
-    }
 }
 
 // Fills forces_ for the row of pixels `y`.

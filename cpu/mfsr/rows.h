@@ -1,4 +1,4 @@
-// The solver's stages on a band of cells; core/mfsr/solver.h describes the method.
+// The blur, the regulariser and the primal step on a band of cells; core/mfsr/solver.h describes the method.
 #pragma once
 
 #include <vector>
@@ -15,7 +15,7 @@ public:
 
     void blur_picture(const mfsr::State &state, int begin, int end);
     void project(const mfsr::State &state, int begin, int end);
-    void compare(const mfsr::State &state, int begin, int end);
+
     void descend(const mfsr::State &state, int begin, int end);
 
 private:
@@ -27,10 +27,9 @@ private:
     void step_flux(const mfsr::State &state, int y);
     void spread(const mfsr::State &state, int y);
 
-    std::vector<float> line_;          // one row, filtered down but not yet across
-    std::vector<float> zeros_;         // a row outside the picture
-    std::vector<float> forces_;        // on the pixels of one row
-    std::vector<mfsr::Patch> patches_; // the forces of three rows of cells, with a cell of 0 on each side
+    std::vector<float> line_;   // one row, filtered down but not yet across
+    std::vector<float> zeros_;  // a row outside the picture
+    std::vector<float> forces_; // on the pixels of one row
 };
 
 } // namespace upres::cpu

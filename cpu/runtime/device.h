@@ -13,6 +13,13 @@
 #define UPRES_VECTORISED
 #endif
 
+// Before a loop whose arrays do not overlap: they are too many for the compiler to check.
+#ifdef __clang__
+#define UPRES_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define UPRES_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 namespace upres::cpu {
 
 class Device final : public Backend {
