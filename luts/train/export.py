@@ -2,10 +2,12 @@
 
 import argparse
 import pickle
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -29,10 +31,25 @@ class Convention:
     residual: bool = False  # 9-1-5 only: the output is added to the enlarged picture
 
 
+def _by_number(name: str) -> str:
+    """A sort key that puts body.2 before body.10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), name)
+
+
 def _read_state_dict(path: Path) -> dict[str, Tensor]:
     try:
+        if path.suffix == ".safetensors":  # which does not keep the order of the layers
+            tensors = safetensors.torch.load_file(path)
+            return {name: tensors[name] for name in sorted(tensors, key=_by_number)}
         state = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, IndexError):
+    except (
+        pickle.UnpicklingError,
+        RuntimeError,
+        EOFError,
+        KeyError,
+        IndexError,
+        safetensors.SafetensorError,
+    ):
         state = None
     if isinstance(state, dict):
         state = next((state[key] for key in _CHECKPOINT_KEYS if key in state), state)
@@ -129,6 +146,8 @@ def main(arguments: list[str] | None = None) -> None:
         parser.error(f"--divisor is {options.divisor}; use a positive number, such as 255")
     if not options.output.name.endswith((".safetensors", ".safetensors.gz")):
         parser.error(f"the output is {options.output}; end its name in .safetensors or .safetensors.gz")
+    if options.output.resolve() == options.weights.resolve():
+        parser.error(f"the output is the input, {options.output}; give it another name")
     try:
         convention = Convention(options.divisor, options.mean, options.residual)
         model = convert(_read_state_dict(options.weights), options.scale, convention)

@@ -2,6 +2,7 @@ import pytest
 
 pytest.importorskip("torch")
 
+import safetensors.torch
 import torch
 from torch import nn
 
@@ -77,3 +78,14 @@ def test_a_checkpoint_in_the_form_of_pytorchs_tutorial(tmp_path, capsys):
 def test_wrong_wiring_gets_a_warning(tmp_path, capsys):
     exported(tmp_path, passing_network().state_dict(), "--residual")
     assert "64 comes out as 128" in capsys.readouterr().err
+
+
+def test_the_layers_of_a_safetensors_file_are_taken_by_number(tmp_path):
+    state = network(shuffle_shapes(depth=8)).state_dict()
+    path = tmp_path / "weights.safetensors"
+    safetensors.torch.save_file(state, path)
+    with pytest.raises(SystemExit):
+        export.main([str(path), str(path), "--scale", "2"])
+    export.main([str(path), str(tmp_path / "model.safetensors"), "--scale", "2"])
+    model, expected = modelfile.load(tmp_path / "model.safetensors"), exported(tmp_path, state)
+    assert all(torch.equal(model.tensors[name], tensor) for name, tensor in expected.tensors.items())
