@@ -17,8 +17,8 @@ int tolerance(const Job &job)
     return job.config.kind == UPRES_LUTSR ? 0 : 1 << std::max(job.output.depth - 9, 0);
 }
 
-// Full-range white noise drives srcnn's features far beyond those of any picture, and fp16 rounding with them.
-// There it is held to one 8-bit code value at every depth.
+// Full-range white noise drives srcnn's features far beyond those of any picture, and fp16 rounding with
+// them. There it is held to one 8-bit code value at every depth.
 int noise_tolerance(const Job &job)
 {
     return job.config.kind == UPRES_LUTSR ? 0 : 1 << (job.output.depth - 8);
