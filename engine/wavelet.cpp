@@ -35,17 +35,21 @@ struct UpresWaveletPlan {
 
     wavelet::Batch checked(const void *data, ptrdiff_t pitch, const char *name) const
     {
+        constexpr ptrdiff_t most_pitch = 1 << 18; // see wavelet::Plane
         const int bytes = kind.sample_bytes();
         if (!data)
             fail(UPRES_ERROR_ARGUMENT, "the address of the %s is NULL", name);
         if (pitch < ptrdiff_t{size.width} * bytes)
             fail(UPRES_ERROR_ARGUMENT, "the pitch of the %s is %td bytes, but a row needs %d", name, pitch,
                  size.width * bytes);
+        if (pitch > most_pitch)
+            fail(UPRES_ERROR_ARGUMENT, "the pitch of the %s is %td bytes, but the limit is %td", name, pitch,
+                 most_pitch);
         if ((reinterpret_cast<uintptr_t>(data) | pitch) % bytes)
             fail(UPRES_ERROR_ARGUMENT, "the address and the pitch of the %s must be multiples of %d", name,
                  bytes);
-        return {
-            wavelet::Plane{static_cast<uint8_t *>(const_cast<void *>(data)), pitch, size.width, size.height}};
+        return {wavelet::Plane{static_cast<uint8_t *>(const_cast<void *>(data)), static_cast<unsigned>(pitch),
+                               size.width, size.height}};
     }
 
     Log log;

@@ -1,6 +1,7 @@
 // Cells of 4x4 samples, which move as one: reading them from a frame, at any position.
 #pragma once
 
+#include "core/uwtdenoise/dct.h"
 #include "core/uwtdenoise/volume.h"
 #include "core/wavelet/plane.h"
 
@@ -19,47 +20,31 @@ struct Interpolator {
     struct alignas(16) Phase {
         float weights[taps];
     } table[phases + 1];
+    float kept[phases + 1][block_side]; // the share of the variance that passes, at each frequency of a Block
+
+    UPRES_INLINE static int phase(float place)
+    {
+        return static_cast<int>((place - floorf(place)) * phases + 0.5f);
+    }
 };
 
-// For 0 to 2^23. GPUs convert at an eighth of the rate at which they add.
-UPRES_INLINE float exact_float(int value)
-{
-#ifdef __CUDA_ARCH__
-    return wavelet::same_bits<float>(value | 0x4b000000) - 0x1p23f;
-#else
-    return static_cast<float>(value);
-#endif
-}
+constexpr int window_side = cell_side + Interpolator::taps - 1;
 
+// The cell at the middle of a window of samples, each of which is sample(column, row).
 template <typename Sample>
-UPRES_INLINE void interpolate_as(Patch &patch, const Source &frame, const Interpolator &interpolator, float x,
-                                 float y)
+UPRES_INLINE void interpolate(Patch &patch, const Interpolator::Phase &across,
+                              const Interpolator::Phase &down, float scale, const Sample &sample)
 {
     constexpr int taps = Interpolator::taps;
-    constexpr int reach = cell_side + taps - 1;
-    const auto phase = [&](float at) {
-        return interpolator.table[static_cast<int>((at - floorf(at)) * Interpolator::phases + 0.5f)];
-    };
-    const Interpolator::Phase across = phase(x);
-    const Interpolator::Phase down = phase(y);
-    const int left = static_cast<int>(floorf(x)) + 1 - taps / 2;
-    const int top = static_cast<int>(floorf(y)) + 1 - taps / 2;
-    unsigned offsets[reach];
     UPRES_UNROLL
-    for (int i = 0; i < reach; i++)
-        offsets[i] = clamp(left + i, 0, frame.width - 1) * frame.step;
-    // Samples stay unshifted until the end.
-    const int significant = sizeof(Sample) == 1 ? 0xff : frame.mask >> frame.up;
-    const float scale = static_cast<float>(1 << frame.up) * codes_per_level;
-
-    float sums[cell_area] = {};
+    for (float &value : patch)
+        value = -0.0f;
     UPRES_UNROLL
-    for (int j = 0; j < reach; j++) {
-        const uint8_t *row = frame.row(clamp(top + j, 0, frame.height - 1));
-        float samples[reach];
+    for (int j = 0; j < window_side; j++) {
+        float samples[window_side];
         UPRES_UNROLL
-        for (int i = 0; i < reach; i++)
-            samples[i] = exact_float(*reinterpret_cast<const Sample *>(row + offsets[i]) & significant);
+        for (int i = 0; i < window_side; i++)
+            samples[i] = sample(i, j);
         float filtered[cell_side] = {};
         UPRES_UNROLL
         for (int k = 0; k < taps; k++) {
@@ -71,12 +56,60 @@ UPRES_INLINE void interpolate_as(Patch &patch, const Source &frame, const Interp
         for (int line = greater(j + 1 - taps, 0); line <= lesser(j, cell_side - 1); line++) {
             UPRES_UNROLL
             for (int i = 0; i < cell_side; i++)
-                sums[line * cell_side + i] += down.weights[j - line] * filtered[i];
+                patch[line * cell_side + i] += scale * down.weights[j - line] * filtered[i];
         }
     }
-    UPRES_UNROLL
-    for (int i = 0; i < cell_area; i++)
-        patch[i] = sums[i] * scale;
+}
+
+// A byte times 2^-24. To a GPU that is a subnormal fp16 number, which it converts far faster than an integer.
+UPRES_INLINE float tiny_float(uint8_t value)
+{
+#ifdef __CUDA_ARCH__
+    return __half2float(__ushort_as_half(value));
+#else
+    return static_cast<float>(value) * 0x1p-24f;
+#endif
+}
+
+// For choosing between ways to the same result: a warp is quicker if all its threads take the general one
+// than if it splits.
+UPRES_INLINE bool all_agree(bool condition)
+{
+#ifdef __CUDA_ARCH__
+    return __all_sync(__activemask(), condition);
+#else
+    return condition;
+#endif
+}
+
+// Reads the cell whose corner is at (x, y). Beyond its edges, the frame's are repeated.
+UPRES_INLINE void interpolate(Patch &patch, const Source &frame, const Interpolator &interpolator, float x,
+                              float y)
+{
+    const Interpolator::Phase across = interpolator.table[Interpolator::phase(x)];
+    const Interpolator::Phase down = interpolator.table[Interpolator::phase(y)];
+    const int left = static_cast<int>(floorf(x)) + 1 - Interpolator::taps / 2;
+    const int top = static_cast<int>(floorf(y)) + 1 - Interpolator::taps / 2;
+    const auto row = [&](int j) { return frame.row(clamp(top + j, 0, frame.height - 1)); };
+    const auto offset = [&](int i) {
+        return static_cast<unsigned>(clamp(left + i, 0, frame.width - 1) * frame.step);
+    };
+
+    // Planes of bytes, and NV12's chroma, are worth constant offsets away from the edges.
+    const bool inside = left >= 0 && left + window_side <= frame.width;
+    if (frame.bytes == 2)
+        interpolate(patch, across, down, codes_per_level, [&](int i, int j) {
+            return static_cast<float>(frame.level(*reinterpret_cast<const uint16_t *>(row(j) + offset(i))));
+        });
+    else if (all_agree(inside && frame.step == 1))
+        interpolate(patch, across, down, 0x1p24f,
+                    [&](int i, int j) { return tiny_float((row(j) + left)[i]); });
+    else if (all_agree(inside && frame.step == 2))
+        interpolate(patch, across, down, 0x1p24f,
+                    [&](int i, int j) { return tiny_float((row(j) + 2 * left)[2 * i]); });
+    else
+        interpolate(patch, across, down, 0x1p24f,
+                    [&](int i, int j) { return tiny_float(row(j)[offset(i)]); });
 }
 
 // Where a cell lies in its component.
@@ -103,8 +136,8 @@ struct Place {
     {
         UPRES_UNROLL
         for (int i = 0; i < cell_area; i++)
-            patch[i] =
-                exact_float(frame.clamped(left + i % cell_side, top + i / cell_side)) * codes_per_level;
+            patch[i] = static_cast<float>(frame.clamped(left + i % cell_side, top + i / cell_side)) *
+                       codes_per_level;
     }
 
     // `motion` is in the frame's samples. False if it leads out of the frame, whose edge is then repeated.
@@ -113,10 +146,7 @@ struct Place {
     {
         const float x = static_cast<float>(left) + motion.x;
         const float y = static_cast<float>(top) + motion.y;
-        if (frame.bytes == 1)
-            interpolate_as<uint8_t>(patch, frame, interpolator, x, y);
-        else
-            interpolate_as<uint16_t>(patch, frame, interpolator, x, y);
+        interpolate(patch, frame, interpolator, x, y);
         return x > -cell_side / 2.0f && x < static_cast<float>(frame.width) - 0.5f && y > -cell_side / 2.0f &&
                y < static_cast<float>(frame.height) - 0.5f;
     }

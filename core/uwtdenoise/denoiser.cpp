@@ -115,7 +115,7 @@ private:
             needs_survey |= sigma == UPRES_AUTO;
         }
         if (needs_survey)
-            stages_->survey({volume, args.histograms});
+            stages_->survey({volume, interpolator_.data<Interpolator>(), args.histograms});
         stages_->estimate(args);
     }
 

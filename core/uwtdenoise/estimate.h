@@ -143,8 +143,9 @@ private:
         view.total_blocks = 0;
         for (const float count : view.blocks)
             view.total_blocks += count;
-        // In space, a brightness that has no flat place shows only texture, so a low one is typical.
-        const float rank = domain == in_time ? 0.5f : 0.2f;
+        // A brightness that has no flat place shows its texture too, above all in space. So a lowish one is
+        // typical.
+        const float rank = domain == in_time ? 0.35f : 0.2f;
         view.variance = 0;
         for (const float candidate : view.variances) {
             float below = 0;
@@ -173,7 +174,8 @@ private:
         const bool automatic = request.sigma == UPRES_AUTO;
         // Too low a level costs far more than too high a one. And motion search partly fits coarse noise,
         // which hides some of it from the survey and keeps it in the merge.
-        const float boost = request.boost * (automatic ? 1.08f + 1.2f * view.coarseness : 1);
+        const float hidden = follows ? 1.3f * view.coarseness : 0;
+        const float boost = request.boost * (automatic ? 1.1f + hidden : 1);
         for (int bin = 0; bin < brightness_bins; bin++) {
             // A brightness that few blocks have leans on the typical one.
             constexpr float prior_blocks = 10;

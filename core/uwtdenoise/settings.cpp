@@ -15,7 +15,7 @@ constexpr flow::Solver solver{1, 6, 9, 100, 2, 5};
 
 // By UpresPreset.
 constexpr Preset presets[] = {
-    {2, 3, false, {2, 1, 2, solver}},
+    {2, 3, false, {2, 1, 1, solver}},
     {3, 4, true, {1, 1, 2, solver}},
     {4, 4, true, {1, 3, 3, solver}},
 };

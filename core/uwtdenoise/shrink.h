@@ -12,11 +12,8 @@ struct VarianceMap {
 
     // For a sample anywhere.
     UPRES_INLINE int column(int x) const { return clamp(x >> 2, 0, cells.width - 1); }
-    UPRES_INLINE const float *row(int y) const
-    {
-        return cells.row<float>(clamp(y >> 2, 0, cells.height - 1));
-    }
-    UPRES_INLINE float at(int x, int y) const { return row(y)[column(x)]; }
+    UPRES_INLINE int row(int y) const { return clamp(y >> 2, 0, cells.height - 1); }
+    UPRES_INLINE float at(int x, int y) const { return cells.at<float>(column(x), row(y)); }
     static_assert(cell_side == 1 << 2);
 };
 

@@ -8,15 +8,9 @@ namespace upres::uwtdenoise {
 
 using wavelet::Plane;
 
-// Adds to histograms that start at zero.
-struct SurveyArgs {
-    Volume volume;
-    Histograms *histograms; // one for each component, like every pointer to them or to Noise below
-};
-
 // Leaves the histograms at zero.
 struct EstimateArgs {
-    Histograms *histograms;
+    Histograms *histograms; // one for each component, like every pointer to Noise below
     const Responses *responses;
     Request requests[max_colours];
     int count;
@@ -70,7 +64,7 @@ UPRES_INLINE float removed_from_band(const DecimatedArgs &args, int component, i
     }
     const float variance = args.variances[component].at((2 * x + 1) << level, (2 * y + 1) << level);
     return Shrinker(args.noise[component], level, band - 1)
-        .removed(static_cast<float>(from.row<Sample>(y)[x]), energy, variance);
+        .removed(static_cast<float>(from.at<Sample>(x, y)), energy, variance);
 }
 
 struct FinishArgs {

@@ -1,5 +1,6 @@
 #include "core/uwtdenoise/tables.h"
 
+#include <algorithm>
 #include <array>
 #include <complex>
 
@@ -69,6 +70,11 @@ Interpolator make_interpolator()
             so_far += exact[k] / sum * steps;
             interpolator.table[phase].weights[k] = static_cast<float>((std::round(so_far) - before) / steps);
         }
+        wavelet::Filter filter{Interpolator::taps, 0, {}};
+        std::copy_n(interpolator.table[phase].weights, Interpolator::taps, filter.weights);
+        for (int frequency = 0; frequency < block_side; frequency++)
+            interpolator.kept[phase][frequency] =
+                static_cast<float>(power_gain(filter, pi * frequency / block_side));
     }
     return interpolator;
 }

@@ -64,15 +64,22 @@ private:
     uint16_t bits_;
 };
 
+// It spans less than 4 GiB, since offsets of 32 bits cost a kernel half as much as those of 64.
 struct Plane {
     uint8_t *data;
-    ptrdiff_t pitch; // bytes between rows
+    unsigned pitch; // bytes between rows
     int width, height;
 
     template <typename Sample>
     UPRES_INLINE Sample *row(int y) const
     {
         return reinterpret_cast<Sample *>(data + y * pitch);
+    }
+
+    template <typename Sample>
+    UPRES_INLINE Sample &at(int x, int y) const
+    {
+        return *reinterpret_cast<Sample *>(data + (y * pitch + x * unsigned{sizeof(Sample)}));
     }
 };
 

@@ -8,7 +8,7 @@ constexpr int row_alignment = 64; // samples
 // Plane `number` of a stack of planes that are as large as `fine`.
 Plane layer(const Plane &stack, const Plane &fine, int number)
 {
-    return {stack.row<uint8_t>(number * fine.height), stack.pitch, fine.width, fine.height};
+    return {stack.data + size_t{stack.pitch} * number * fine.height, stack.pitch, fine.width, fine.height};
 }
 
 // The place of a band in JPEG 2000's layout, on the level that splits `fine`.
@@ -26,8 +26,8 @@ Plane quadrant(const Plane &all, const Plane &fine, int band, int sample_bytes)
 OwnedPlanes::OwnedPlanes(Backend &backend, const std::vector<Size> &sizes, int sample_bytes)
 {
     for (size_t i = 0; i < sizes.size(); i++) {
-        const ptrdiff_t pitch = ptrdiff_t{align_up(sizes[i].width, row_alignment)} * sample_bytes;
-        memory_[i] = Buffer(backend, pitch * sizes[i].height);
+        const unsigned pitch = align_up(sizes[i].width, row_alignment) * sample_bytes;
+        memory_[i] = Buffer(backend, size_t{pitch} * sizes[i].height);
         planes_[i] = {memory_[i].data(), pitch, sizes[i].width, sizes[i].height};
     }
 }

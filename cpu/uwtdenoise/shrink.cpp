@@ -91,7 +91,7 @@ private:
         const int reach = taps_ / 2 * spacing_;
         const int centre = spacing_ - 1; // how far the filters so far have shifted the picture
         float *variances = row(temporary, 1);
-        const float *cells = planes_.variances.row(y_of(n) + centre);
+        const float *cells = planes_.variances.cells.row<float>(planes_.variances.row(y_of(n) + centre));
         for (int x = -reach; x < width_ + reach; x++)
             variances[x] = cells[planes_.variances.column(x + centre)];
         for (int band = 0; band < details; band++) {

@@ -10,13 +10,14 @@ namespace {
 
 using namespace uwtdenoise;
 
-UPRES_VECTORISED void survey_pass(Histograms &histograms, const Volume &volume, int component, int pass)
+UPRES_VECTORISED void survey_pass(const SurveyArgs &args, int component, int pass)
 {
-    const Source &picture = volume.stacks[component].centre;
+    Histograms &histograms = args.histograms[component];
+    const Source &picture = args.volume.stacks[component].centre;
     const Domain domain = domain_of(pass);
     for (int index = 0; index < surveyed_blocks(picture.width, picture.height); index++) {
         Tally tally;
-        if (!survey_block(tally, volume, component, pass, index))
+        if (!survey_block(tally, args, component, pass, index))
             continue;
         histograms.blocks[domain][tally.brightness][tally.texture]++;
         histograms.variance[domain][tally.brightness][tally.texture] += tally.variance;
@@ -48,7 +49,7 @@ public:
         device_.parallel_for(args.volume.count * domains, [&](int index, int) {
             for (int pass = 0; pass < survey_passes; pass++)
                 if (domain_of(pass) == index % domains)
-                    survey_pass(args.histograms[index / domains], args.volume, index / domains, pass);
+                    survey_pass(args, index / domains, pass);
         });
     }
 

@@ -15,10 +15,10 @@ constexpr int denoise_cell_rows = 8;
 // Undecimated levels: each warp of a block takes a strip of its own.
 constexpr int denoise_lanes = 32;
 constexpr int denoise_level_warps = 4;
-constexpr int denoise_strip = 28; // rows
+constexpr int denoise_strip = 28; // rows that a warp shrinks
 
-// The lanes that give a result; the rest are the filters' margins.
-UPRES_INLINE constexpr int smoothed_lanes(int taps)
+// The lanes that give a result; the rest are the filters' margins. Smoothing gives as many rows.
+UPRES_INLINE constexpr int smoothed_side(int taps)
 {
     return denoise_lanes + 1 - taps;
 }

@@ -22,39 +22,46 @@ constexpr unsigned all_lanes = 0xffffffff;
 template <typename Sample>
 class Column {
 public:
-    __device__ __forceinline__ Column(const Plane &plane, int x, int level)
-        : pitch_(static_cast<int>(plane.pitch))
+    __device__ __forceinline__ Column(const Plane &plane, int x, int level) : data_(plane.data)
     {
         x = mirror(x, plane.width);
-        const int room = pitch_ / static_cast<int>(sizeof(Sample)) >> level;
-        top_ = plane.data + ((x & ((1 << level) - 1)) * room + (x >> level)) * sizeof(Sample);
+        const unsigned room = plane.pitch / sizeof(Sample) >> level;
+        offset_ = ((x & ((1 << level) - 1)) * room + (x >> level)) * sizeof(Sample);
     }
-    __device__ __forceinline__ Sample *at(int y) const
+    __device__ __forceinline__ Sample *at(unsigned row_offset) const
     {
-        return reinterpret_cast<Sample *>(top_ + static_cast<int64_t>(y) * pitch_);
+        return reinterpret_cast<Sample *>(data_ + (offset_ + row_offset));
     }
 
 private:
-    uint8_t *top_;
-    int pitch_;
+    uint8_t *data_;
+    unsigned offset_;
 };
 
-// The rows of a strip, mirrored into the picture. Each lane works out two, and the warp reads them in turn.
-class RowList {
+// The byte offsets of a strip's rows. Each lane works out one, and the warp reads them in turn.
+class RowOffsets {
 public:
-    __device__ __forceinline__ RowList(int first, int level, int height)
-        : early_(mirror(first + (static_cast<int>(threadIdx.x) << level), height)),
-          late_(mirror(first + (static_cast<int>(threadIdx.x + denoise_lanes) << level), height))
+    // Of rows that are mirrored into the plane.
+    __device__ __forceinline__ RowOffsets(const Plane &plane, int first, int level)
+        : own_(mirror(own_row(first, level), plane.height) * plane.pitch)
     {
     }
-    __device__ __forceinline__ int operator[](int index) const
+    __device__ __forceinline__ RowOffsets(const VarianceMap &map, int first, int level)
+        : own_(map.row(own_row(first, level)) * map.cells.pitch)
     {
-        return __shfl_sync(all_lanes, index < denoise_lanes ? early_ : late_, index % denoise_lanes);
     }
-    static_assert(denoise_strip + 2 * wavelet::max_taps <= 2 * denoise_lanes);
+    __device__ __forceinline__ unsigned operator[](int index) const
+    {
+        return __shfl_sync(all_lanes, own_, index);
+    }
 
 private:
-    int early_, late_;
+    __device__ __forceinline__ static int own_row(int first, int level)
+    {
+        return first + static_cast<int>(threadIdx.x << level);
+    }
+
+    unsigned own_;
 };
 
 // The values of this lane and the next ones.
@@ -67,12 +74,12 @@ __device__ __forceinline__ void from_lanes(float (&values)[Taps], float own)
         values[k] = __shfl_down_sync(all_lanes, own, k);
 }
 
-// Where a warp's results start, given that `lanes` of its lanes have one.
+// Where a warp's results start, if they span so many lanes and rows.
 struct Corner {
     int x, y;
-    __device__ __forceinline__ Corner(int level, int lanes)
+    __device__ __forceinline__ Corner(int level, int lanes, int rows)
         : x(wavelet::strip_start(blockIdx.x, level, lanes)),
-          y(wavelet::strip_start(blockIdx.y * denoise_level_warps + threadIdx.y, level, denoise_strip))
+          y(wavelet::strip_start(blockIdx.y * denoise_level_warps + threadIdx.y, level, rows))
     {
     }
 };
@@ -85,29 +92,29 @@ __device__ __forceinline__ void smooth(const PassArgs &args)
     const PassArgs::Component &planes = args.components[blockIdx.z];
     const int spacing = 1 << args.level;
     const int width = planes.picture.width, height = planes.picture.height;
-    const Corner corner(args.level, smoothed_lanes(taps));
+    const Corner corner(args.level, smoothed_side(taps), smoothed_side(taps));
     if (corner.x >= width || corner.y >= height)
         return;
     const int lane = threadIdx.x;
     const int x = corner.x + lane * spacing;
     const Column<Sample> picture(planes.picture, x - bank.low.lead * spacing, args.level);
     const Column<Sample> result(planes.result, x, args.level + 1);
-    const RowList rows(corner.y - bank.low.lead * spacing, args.level, height);
-    const int end = lane < smoothed_lanes(taps) && x < width ? height : 0;
+    const RowOffsets rows(planes.picture, corner.y - bank.low.lead * spacing, args.level);
+    const int end = lane < smoothed_side(taps) && x < width ? height : 0;
 
-    float column[denoise_strip + taps - 1];
+    float column[denoise_lanes];
 #pragma unroll
-    for (int i = 0; i < denoise_strip + taps - 1; i++)
+    for (int i = 0; i < denoise_lanes; i++)
         column[i] = fetch(picture.at(rows[i]));
 #pragma unroll
-    for (int i = 0; i < denoise_strip; i++) {
+    for (int i = 0; i < smoothed_side(taps); i++) {
         float samples[taps];
 #pragma unroll
         for (int k = 0; k < taps; k++)
             samples[k] = column[i + k];
         from_lanes(samples, bank.low(samples));
         if (corner.y + i * spacing < end)
-            *result.at(corner.y + i * spacing) = Sample(bank.low(samples));
+            *result.at((corner.y + i * spacing) * planes.result.pitch) = Sample(bank.low(samples));
     }
 }
 
@@ -168,7 +175,7 @@ __device__ __forceinline__ void shrink(const PassArgs &args)
     const PassArgs::Component &planes = args.components[blockIdx.z];
     const int spacing = 1 << args.level;
     const int width = planes.picture.width, height = planes.picture.height;
-    const Corner corner(args.level, shrunk_lanes(taps));
+    const Corner corner(args.level, shrunk_lanes(taps), denoise_strip);
     if (corner.x >= width || corner.y >= height)
         return;
 
@@ -180,30 +187,39 @@ __device__ __forceinline__ void shrink(const PassArgs &args)
     const Column<Sample> picture(planes.picture, x - (taps - 1) * spacing, args.level);
     const Column<Sample> low(has_low ? planes.removed : planes.picture, band_x, args.level + 1);
     const Column<Sample> result(planes.result, x, args.level);
-    const RowList picture_rows(corner.y - taps * spacing, args.level, height);
-    const RowList low_rows(band_y, args.level, height);
     const int centre = spacing - 1; // how far the filters so far have shifted the picture
-    const int cell = planes.variances.column(band_x + centre);
+    const Column<float> variances(planes.variances.cells, planes.variances.column(band_x + centre), 0);
     const unsigned rows_left = lane >= 1 && lane <= shrunk_lanes(taps) && x < width ? height - corner.y : 0;
+
+    unsigned row = -2 * taps * spacing; // below the corner; it wraps round until the pipeline is full
+    unsigned row_offset = (corner.y + row) * planes.result.pitch;
+    const unsigned row_step = spacing * planes.result.pitch;
 
     ShrinkPipeline<Wavelet> pipeline(args.noise[blockIdx.z], args.level);
     const int steps = 2 * taps + lesser(denoise_strip, divide_up(height - corner.y, spacing));
 #pragma unroll 1
-    for (int first = 0; first < steps; first += batch) {
-        float samples[batch], lows[batch], variances[batch];
+    for (int listed = 0; listed < steps; listed += denoise_lanes) {
+        const int down = listed * spacing;
+        const RowOffsets picture_rows(planes.picture, corner.y - taps * spacing + down, args.level);
+        const RowOffsets low_rows(planes.picture, band_y + down, args.level);
+        const RowOffsets variance_rows(planes.variances, band_y + centre + down, args.level);
+#pragma unroll 1
+        for (int first = 0; first < lesser(denoise_lanes, steps - listed); first += batch) {
+            float samples[batch], lows[batch], variance[batch];
 #pragma unroll
-        for (int i = 0; i < batch; i++) {
-            const int low_row = low_rows[first + i];
-            samples[i] = fetch(picture.at(picture_rows[first + i]));
-            lows[i] = has_low ? fetch(low.at(low_row)) : 0;
-            variances[i] = fetch(planes.variances.row(band_y + (first + i) * spacing + centre) + cell);
-        }
+            for (int i = 0; i < batch; i++) {
+                samples[i] = fetch(picture.at(picture_rows[first + i]));
+                lows[i] = fetch(low.at(low_rows[first + i]));
+                variance[i] = fetch(variances.at(variance_rows[first + i]));
+            }
 #pragma unroll
-        for (int i = 0; i < batch; i++) {
-            const float removed = pipeline.step(samples[i], lows[i], variances[i]);
-            const int down = (first + i - 2 * taps) * spacing;
-            if (static_cast<unsigned>(down) < rows_left)
-                *result.at(corner.y + down) = Sample(removed);
+            for (int i = 0; i < batch; i++) {
+                const float removed = pipeline.step(samples[i], has_low ? lows[i] : 0, variance[i]);
+                if (row < rows_left)
+                    *result.at(row_offset) = Sample(removed);
+                row += spacing;
+                row_offset += row_step;
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ UPRES_KERNEL(denoise_survey, SurveyArgs, denoise_survey_threads, 4)
 
     Tally &own = tallies[threadIdx.x];
     if (index < surveyed_blocks(picture.width, picture.height) &&
-        survey_block(own, args.volume, component, pass, index)) {
+        survey_block(own, args, component, pass, index)) {
         atomicAdd(&histograms.blocks[domain][own.brightness][own.texture], 1u);
         atomicAdd(&histograms.variance[domain][own.brightness][own.texture], own.variance);
     } else {

@@ -43,8 +43,8 @@ __device__ __forceinline__ void load_tile(RefineTile &tile, const PassArgs::Comp
         for (int first = 0; first < RefineTile::rows * runs; first += RefineTile::threads) {
             const int index = lesser(first + thread, RefineTile::rows * runs - 1);
             const int x = index % runs, y = index / runs;
-            const Run merged = picture.row<Run>(top + y)[left / run + x];
-            const Run removed = planes.removed.row<Run>(top + y)[left / run + x];
+            const Run merged = picture.at<Run>(left / run + x, top + y);
+            const Run removed = planes.removed.at<Run>(left / run + x, top + y);
 #pragma unroll
             for (int i = 0; i < run; i++)
                 if (index == first + thread)
@@ -56,7 +56,7 @@ __device__ __forceinline__ void load_tile(RefineTile &tile, const PassArgs::Comp
     for (int index = thread; index < RefineTile::rows * RefineTile::pitch; index += RefineTile::threads) {
         const int x = index % RefineTile::pitch, y = index / RefineTile::pitch;
         const int column = mirror(left + x, picture.width), row = mirror(top + y, picture.height);
-        put(x, y, picture.row<Sample>(row)[column], planes.removed.row<Sample>(row)[column]);
+        put(x, y, picture.at<Sample>(column, row), planes.removed.at<Sample>(column, row));
     }
 }
 
@@ -100,7 +100,7 @@ __device__ __forceinline__ void refine(const PassArgs &args)
         for (int i = 0; i < block_side; i++)
             weight +=
                 tile.weights[static_cast<unsigned>(row - block_offset(column - i)) / block_side][column - i];
-        planes.result.row<Sample>(top + row)[left + column] =
+        planes.result.at<Sample>(left + column, top + row) =
             Sample(quotient(static_cast<float>(tile.sums[row][column]), weight * RefineTile::steps));
     }
 }
@@ -115,7 +115,7 @@ __device__ __forceinline__ void shrink_decimated(const DecimatedArgs &args)
     for (int band = 0; band <= wavelet::details; band++) {
         const Plane &to = args.to.pictures[component].bands[band];
         if (x < to.width && y < to.height && (band > 0 || args.is_last))
-            to.row<Sample>(y)[x] = Sample(removed_from_band<Sample>(args, component, band, x, y));
+            to.at<Sample>(x, y) = Sample(removed_from_band<Sample>(args, component, band, x, y));
     }
 }
 
@@ -129,8 +129,8 @@ __device__ __forceinline__ void finish(const FinishArgs &args)
     const int y = blockIdx.y * denoise_point_rows + threadIdx.y;
     if (x >= planes.input.width || y >= planes.input.height)
         return;
-    const Run merged = planes.merged.row<Run>(y)[run];
-    const Run removed = planes.removed.row<Run>(y)[run];
+    const Run merged = planes.merged.at<Run>(run, y);
+    const Run removed = planes.removed.at<Run>(run, y);
     int levels[denoise_finish_run];
 #pragma unroll
     for (int i = 0; i < denoise_finish_run; i++)

@@ -66,7 +66,7 @@ __device__ __forceinline__ void merge(const MergeArgs &args)
         return;
 
     const Plane &merged = args.merged[component];
-    variances.row<float>(row)[column] = cell.variance_left();
+    variances.at<float>(column, row) = cell.variance_left();
 #pragma unroll
     for (int y = 0; y < cell_side; y++) {
         Vector<Sample, cell_side> line; // rows have room for a whole last cell
@@ -74,7 +74,7 @@ __device__ __forceinline__ void merge(const MergeArgs &args)
         for (int x = 0; x < cell_side; x++)
             line.values[x] = Sample(cell.merged(x, y));
         if (row * cell_side + y < merged.height)
-            merged.row<Vector<Sample, cell_side>>(row * cell_side + y)[column] = line;
+            merged.at<Vector<Sample, cell_side>>(column, row * cell_side + y) = line;
     }
 }
 

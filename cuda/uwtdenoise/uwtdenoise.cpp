@@ -68,12 +68,12 @@ public:
 
     void smooth(const PassArgs &args) override
     {
-        device_.launch(smooth_, level_grid(args, smoothed_lanes(taps_)), args);
+        device_.launch(smooth_, level_grid(args, smoothed_side(taps_), smoothed_side(taps_)), args);
     }
 
     void shrink(const PassArgs &args) override
     {
-        device_.launch(shrink_, level_grid(args, shrunk_lanes(taps_)), args);
+        device_.launch(shrink_, level_grid(args, shrunk_lanes(taps_), denoise_strip), args);
     }
 
     void shrink_decimated(const DecimatedArgs &args) override
@@ -102,10 +102,10 @@ private:
         return tiles({cells.columns, cells.rows}, denoise_cell_columns - 2, denoise_cell_rows - 2, layers);
     }
 
-    static Extent level_grid(const PassArgs &args, int lanes)
+    static Extent level_grid(const PassArgs &args, int lanes, int rows)
     {
         const Plane &picture = args.components[0].picture;
-        const int strips = wavelet::strip_count(picture.height, args.level, denoise_strip);
+        const int strips = wavelet::strip_count(picture.height, args.level, rows);
         return {wavelet::strip_count(picture.width, args.level, lanes),
                 divide_up(strips, denoise_level_warps), args.count};
     }

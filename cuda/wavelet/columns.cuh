@@ -45,11 +45,12 @@ __device__ __forceinline__ float fetch(const wavelet::Half *sample)
 }
 
 template <typename Sample, int Taps>
-__device__ __forceinline__ void gather(float (&samples)[Taps], const Sample *row, const int (&columns)[Taps])
+__device__ __forceinline__ void gather(float (&samples)[Taps], const wavelet::Plane &plane,
+                                       const int (&columns)[Taps], int row)
 {
 #pragma unroll
     for (int k = 0; k < Taps; k++)
-        samples[k] = fetch(row + columns[k]);
+        samples[k] = fetch(&plane.at<Sample>(columns[k], row));
 }
 
 } // namespace upres::cuda

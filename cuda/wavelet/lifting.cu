@@ -91,7 +91,7 @@ __device__ __forceinline__ void analyse(const LevelArgs &args)
     const int x = mirror(left + static_cast<int>(threadIdx.x), fine.width);
     Value column[lifting_strip + 2 * margin];
     load_rows<lifting_strip + 2 * margin>(top + strip_top - margin, fine.height, [&](int i, int row) {
-        column[i] = static_cast<Value>(fine.row<Sample>(row)[x]);
+        column[i] = static_cast<Value>(fine.at<Sample>(x, row));
     });
     lift_run<Scheme, 1>(column);
 #pragma unroll
@@ -112,9 +112,9 @@ __device__ __forceinline__ void analyse(const LevelArgs &args)
         const Vector<Value, 2> result = lift_pair<Scheme, 1>(&tile[strip_top + 2 * i + down][pair]);
         const int band_y = (top + strip_top) / 2 + i;
         if (band_y < low.height)
-            low.row<Sample>(band_y)[band_x] = static_cast<Sample>(result.values[0]);
+            low.at<Sample>(band_x, band_y) = static_cast<Sample>(result.values[0]);
         if (band_y < low.height && band_x < high.width)
-            high.row<Sample>(band_y)[band_x] = static_cast<Sample>(result.values[1]);
+            high.at<Sample>(band_x, band_y) = static_cast<Sample>(result.values[1]);
     }
 }
 
@@ -144,7 +144,7 @@ __device__ __forceinline__ void synthesise(const LevelArgs &args)
     load_rows<share>(top + first - margin, fine.height, [&](int i, int row) {
         const Plane &band = bands[i % 2];
         const bool exists = band.width > 0 && band.height > 0;
-        loaded[i] = exists ? static_cast<Value>(band.row<Sample>(row >> 1)[band_x]) : Value{};
+        loaded[i] = exists ? static_cast<Value>(band.at<Sample>(band_x, row >> 1)) : Value{};
     });
 #pragma unroll
     for (int i = 0; i < share; i++)
@@ -170,7 +170,7 @@ __device__ __forceinline__ void synthesise(const LevelArgs &args)
 #pragma unroll
     for (int i = 0; i < lifting_strip; i++)
         if (top + strip_top + i < fine.height)
-            fine.row<Sample>(top + strip_top + i)[x] = static_cast<Sample>(column[margin + i]);
+            fine.at<Sample>(x, top + strip_top + i) = static_cast<Sample>(column[margin + i]);
 }
 
 } // namespace

@@ -53,16 +53,16 @@ __device__ __forceinline__ void analyse(const LevelArgs &args)
     const auto read = [&](int row, const int(&columns)[taps]) {
         constexpr Bank filters = bank_of(Wavelet);
         float samples[taps];
-        gather(samples, planes.fine.row<Sample>(row), columns);
+        gather<Sample>(samples, planes.fine, columns, row);
         low.push(filters.low(samples));
         high.push(filters.high(samples));
     };
     const auto write = [&](int x, int y) {
         constexpr Bank filters = bank_of(Wavelet);
-        planes.bands[0].row<Sample>(y)[x] = Sample(filters.low(low.values));
-        planes.bands[1].row<Sample>(y)[x] = Sample(filters.high(low.values));
-        planes.bands[2].row<Sample>(y)[x] = Sample(filters.low(high.values));
-        planes.bands[3].row<Sample>(y)[x] = Sample(filters.high(high.values));
+        planes.bands[0].at<Sample>(x, y) = Sample(filters.low(low.values));
+        planes.bands[1].at<Sample>(x, y) = Sample(filters.high(low.values));
+        planes.bands[2].at<Sample>(x, y) = Sample(filters.low(high.values));
+        planes.bands[3].at<Sample>(x, y) = Sample(filters.high(high.values));
     };
     walk<taps>(planes.fine, args.level, bank.low.lead, read, write);
 }
@@ -79,14 +79,14 @@ __device__ __forceinline__ void synthesise(const LevelArgs &args)
 #pragma unroll
         for (int band = 0; band < 2; band++) {
             float low[taps], high[taps];
-            gather(low, planes.bands[band].row<Sample>(row), columns);
-            gather(high, planes.bands[2 + band].row<Sample>(row), columns);
+            gather<Sample>(low, planes.bands[band], columns, row);
+            gather<Sample>(high, planes.bands[2 + band], columns, row);
             down[band].push(filters.undo_low(low) + filters.undo_high(high));
         }
     };
     const auto write = [&](int x, int y) {
         constexpr Bank filters = bank_of(Wavelet);
-        planes.fine.row<Sample>(y)[x] =
+        planes.fine.at<Sample>(x, y) =
             Sample(filters.undo_low(down[0].values) + filters.undo_high(down[1].values));
     };
     walk<taps>(planes.fine, args.level, bank.undo_low.lead, read, write);

@@ -1,7 +1,7 @@
 """Makes pywavelets.f32, against which the undecimated transform is tested. Needs PyWavelets.
 
-The file holds float32 planes of WIDTH x HEIGHT: a picture, and then each wavelet's bands in the order and at the
-scale of upres.h.
+The file holds float32 planes of WIDTH x HEIGHT: a picture, and then each wavelet's bands in the order and
+at the scale of upres.h.
 """
 
 from pathlib import Path

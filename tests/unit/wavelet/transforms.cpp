@@ -117,6 +117,8 @@ TEST(wavelet, bad_settings_are_explained)
     log.expect_error({"bands", "4 bytes", "8"});
     EXPECT_EQ(upres_wavelet_inverse(plan, bands, 8, picture, 10), UPRES_ERROR_ARGUMENT);
     log.expect_error({"picture", "multiples of 4"});
+    EXPECT_EQ(upres_wavelet_inverse(plan, bands, 1 << 20, picture, 8), UPRES_ERROR_ARGUMENT);
+    log.expect_error({"bands", "1048576", "262144"});
     upres_wavelet_destroy(plan);
     EXPECT_EQ(upres_wavelet_wait(nullptr), UPRES_ERROR_ARGUMENT);
     upres_wavelet_destroy(nullptr);
