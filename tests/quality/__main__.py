@@ -8,13 +8,14 @@ from dataclasses import replace
 from measure.report import Table, publish
 from measure.tools import ToolError, common_parser, select
 
-from quality import flow, stills, videos
+from quality import flow, noise, stills, videos
 from quality.runner import Runner
 
 # A section gives the runner its jobs, and returns what makes its table once they have run.
 SECTIONS: dict[str, Callable[[Runner], Callable[[], Table | None]]] = {
     **stills.SECTIONS,
     **videos.SECTIONS,
+    **noise.SECTIONS,
     **flow.SECTIONS,
 }
 
@@ -34,7 +35,7 @@ def main() -> int:
     if not tables:
         raise ToolError("There is nothing to measure with these filters, sections and data.")
     for name, table in tables.items():
-        if options.frames and name in videos.SECTIONS:
+        if options.frames and name in videos.SECTIONS | noise.SECTIONS:
             table.remark = f"Only {options.frames} frames of each sequence, so the targets do not apply."
             table.rows = [replace(row, at_least=None) for row in table.rows]
     return publish(f"# Quality with {runner.selection.machine}", tables.values(), options.json)
