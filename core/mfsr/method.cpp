@@ -41,8 +41,7 @@ public:
           network_(parts.network(network_plan(plan, settings.network))),
           motion_(backend, std::move(parts.flow), settings.flow, size_of(plan), plan.past, plan.future),
           reconstruction_(backend, parts.stages(size_of(plan), plan.factor), size_of(plan), plan.factor,
-                          plan.window_size(), settings.blur, settings.passes,
-                          make_polisher(plan, settings, parts))
+                          plan.window_size(), settings, make_polisher(plan, settings, parts))
     {
         for (int component = 0; component < plan.treated; component++) {
             starts_.emplace_back(backend, grid_of(plan.input, component).enlarged(plan.factor).size());

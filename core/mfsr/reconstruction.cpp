@@ -24,9 +24,9 @@ T *Reconstruction::allocate(Backend &backend, size_t count)
 }
 
 Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor,
-                               int frames, double blur, std::vector<Pass> passes,
-                               std::unique_ptr<Polisher> polisher)
-    : stages_(std::move(stages)), passes_(std::move(passes)), polisher_(std::move(polisher))
+                               int frames, const Settings &settings, std::unique_ptr<Polisher> polisher)
+    : stages_(std::move(stages)), iterations_(settings.iterations), passes_(settings.passes),
+      polisher_(std::move(polisher))
 {
     const size_t cells = static_cast<size_t>(size.width) * size.height;
     const size_t pixels = cells * factor * factor;
@@ -35,8 +35,7 @@ Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages,
     };
     state_.width = size.width;
     state_.height = size.height;
-
-    state_.blur = fit_blur(factor, blur);
+    state_.blur = fit_blur(factor, settings.blur);
 
     cleared_bytes_ = 2 * bytes(pixels) + bytes(2 * pixels) + bytes(frames * cells) + sizeof(Evidence);
     cleared_ = allocate<uint8_t>(backend, cleared_bytes_);
@@ -75,7 +74,7 @@ void Reconstruction::run(const Frames &frames, const Source &start, const Target
     for (const Pass &pass : passes_) {
         state_.pass = pass;
         prepare(frames, &pass == &passes_.front());
-        for (int iteration = 0; iteration < pass.iterations; iteration++) {
+        for (int iteration = 0; iteration < iterations_; iteration++) {
             stages_->project(state_);
             stages_->compare(state_);
             std::swap(state_.duals, state_.spare);

@@ -18,7 +18,7 @@ class Reconstruction {
 public:
     // `size` is the input's, and `frames` the most that a window will hold. `polisher` may be null.
     Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor, int frames,
-                   double blur, std::vector<Pass> passes, std::unique_ptr<Polisher> polisher);
+                   const Settings &settings, std::unique_ptr<Polisher> polisher);
 
     // `start` is the enlarged centre frame, in a LevelPlane.
     void run(const Frames &frames, const Source &start, const Target &target);
@@ -29,6 +29,7 @@ private:
     void prepare(const Frames &frames, bool first_pass);
 
     std::unique_ptr<Stages> stages_;
+    int iterations_;
     std::vector<Pass> passes_;
     std::unique_ptr<Polisher> polisher_;
     std::vector<Buffer> memory_;

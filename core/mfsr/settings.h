@@ -11,8 +11,6 @@ namespace upres::mfsr {
 
 // What one pass believes. A pass aligns the frames to the picture so far, and then solves.
 struct Pass {
-    int iterations;
-
     float stiffness;     // how much texture it takes to move a sample from where the flow put it
     float coarse_misfit; // how fast a sample's confidence falls with the local mean of the misfit
     float fine_misfit;   // and with the misfit itself, which the missing detail also causes
@@ -31,7 +29,8 @@ struct Pass {
 struct Settings {
     UpresPreset network; // the srcnn preset that makes the start
     flow::Settings flow;
-    double blur; // a Gaussian's sigma in enlarged pixels, or 0 for the antialiased cubic
+    double blur;    // a Gaussian's sigma in enlarged pixels, or 0 for the antialiased cubic
+    int iterations; // in each pass
     std::vector<Pass> passes;
     std::optional<UpresPreset> polish; // the srcnn preset of the Polisher
 };

@@ -151,16 +151,14 @@ std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, 
         paint(truth.format, [&](int, int x, int y) { return 4 + truth.planes[0].at(x, y) * 31 / 32.0; });
 
     upres::Plan plan{};
-    plan.config = Job(UPRES_MFSR, UPRES_PRESET_SLOW, start.format, 1).config;
+    plan.config = Job(UPRES_MFSR, UPRES_PRESET_MEDIUM, start.format, 1).config;
     plan.config.iterations = 2;
     plan.factor = footage.factor;
     plan.input = plan.output = start.format;
-    std::vector<mfsr::Pass> passes = mfsr::settings_of(plan).passes;
-    passes.resize(2);
 
     std::vector<Snapshot> snapshots;
     mfsr::Reconstruction reconstruction(rig.backend(), std::make_unique<Recorder>(rig, footage, snapshots),
-                                        size, footage.factor, 4, 0, passes, nullptr);
+                                        size, footage.factor, 4, mfsr::settings_of(plan), nullptr);
     const upres::LevelPlane result(rig.backend(), {start.format.width, start.format.height});
     reconstruction.run(frames, rig.upload(start), result.target());
     rig.backend().wait();
