@@ -8,10 +8,8 @@ from pathlib import Path
 from .media import VIDEO, Media
 from .programs import url
 from .request import Request
+from .streams import OtherStreams
 from .timeline import BROADCAST_DEMUXERS, Chunk
-
-_TEXT_SUBTITLES = frozenset({"subrip", "ass", "ssa", "webvtt", "mov_text", "text"})
-_TEXT_CODEC = {"mp4": "mov_text", "mov": "mov_text", "webm": "webvtt"}  # the only one each takes
 
 
 @dataclass(frozen=True)
@@ -23,13 +21,15 @@ class Commands:
     keep_time_base: bool = False
 
     @property
+    def others(self) -> OtherStreams:
+        return OtherStreams(self.request, self.media)
+
+    @property
     def origin_us(self) -> int:
         """The time on the input's clock that a single run moves to zero."""
         if self.media.demuxer not in BROADCAST_DEMUXERS:
             return self.media.start_us
-        used = [self.media.video]
-        for kind, switch in (("audio", "an"), ("subtitle", "sn")):
-            used += [] if self.request.options.has(switch) else self.media.of_kind(kind)
+        used = [self.media.video, *self.others.kept("audio", "subtitle", "data")]
         starts = [stream.start_us for stream in used if stream.start_us is not None]
         return max(self.media.start_us, min(starts, default=0))
 
@@ -38,10 +38,11 @@ class Commands:
         return [
             *self._decoder(),
             *("-i", url(self.request.input), "-map", f"0:{VIDEO}"),
-            *self._other_streams(),
-            *("-vf", self.request.chain.text),
+            *self.others.copies(),
+            *("-filter:v:0", self.request.chain.text),
             *self._timing(),
             *self.request.options.words(),
+            *self.others.cover_tracks(),
             url(target),
         ]
 
@@ -70,8 +71,10 @@ class Commands:
             *("-i", playlist),
             *("-map", "1:v:0", "-c:v", "copy"),
             *("-disposition:v:0", "+".join(self.media.video.dispositions) or "0"),
-            *self._other_streams(),
+            *self._timecode(),
+            *self.others.copies(),
             *self.request.options.divide(self.muxer_options)[1],
+            *self.others.cover_tracks(),
             url(target),
         ]
 
@@ -82,6 +85,13 @@ class Commands:
 
     def _source_at_origin(self) -> list[str]:
         return ["-copyts", "-itsoffset", f"{-self.origin_us}us", "-i", url(self.request.input)]
+
+    def _timecode(self) -> list[str]:
+        """The video's other tags come with the chunks, but those have no timecode track."""
+        timecode = self.media.video.timecode
+        if not timecode or self.request.options.value("map_metadata") == "-1":
+            return []
+        return ["-metadata:s:v:0", f"timecode={timecode}"]
 
     def _timing(self) -> list[str]:
         options = self.request.options
@@ -102,20 +112,6 @@ class Commands:
             first, end = chunk.lead_in * rate, (chunk.lead_in + len(chunk.pts)) * rate
             filters.append(f"trim=start_frame={first}:end_frame={end}")
         return ",".join(filters)
-
-    def _other_streams(self) -> list[str]:
-        """Copy audio, subtitles and attachments. The user's options come later, so they win."""
-        muxer = self.request.muxer
-        words = ["-map", "0:a?", "-map", "0:s?", "-c:s", "copy"]
-        if not self.request.options.encodes_audio():
-            words += ["-c:a", "copy"]
-        if muxer == "matroska":
-            words += ["-map", "0:t?"]
-        for number, stream in enumerate(self.media.of_kind("subtitle")):
-            codec = _TEXT_CODEC.get(muxer, "subrip" if stream.codec == "mov_text" else stream.codec)
-            if stream.codec in _TEXT_SUBTITLES and stream.codec != codec:
-                words += [f"-c:s:{number}", codec]
-        return words
 
 
 def playlist(names: Sequence[str], starts_us: Sequence[int]) -> str:

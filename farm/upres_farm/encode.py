@@ -11,13 +11,13 @@ from .errors import CannotSplitError, FarmError
 from .files import flush
 from .manifest import StoredChunk
 from .media import MICROSECOND, read_header, read_media, read_packets, rescale
-from .programs import Output, Programs
+from .programs import Output, Programs, url
 from .timeline import Chunk
 
 # One line on standard output for each encoded frame: the progress, and the timestamps to check.
 _FRAME_LINES = ("-stats_enc_post:v", "pipe:1", "-stats_enc_post_fmt:v", "{pts} {tb}")
 # The same for each frame that reaches the file: -shortest and -fs drop some after encoding.
-_STORED_LINES = ("-stats_mux_pre:v", "pipe:1", "-stats_mux_pre_fmt:v", "{pts}")
+_STORED_LINES = ("-stats_mux_pre:v:0", "pipe:1", "-stats_mux_pre_fmt:v:0", "{pts}")
 # ffmpeg logs this when the frames' size, format or colour tags change. Every chunk decodes at
 # least one frame beyond its end, so a change is seen even if it falls on a cut.
 _GRAPH_REBUILT = "Reconfiguring filter graph"
@@ -52,7 +52,8 @@ def encode_chunk(programs: Programs, commands: Commands, chunk: Chunk, target: P
 
 def encode_whole(programs: Programs, commands: Commands, target: Path) -> int:
     """Returns the number of frames written."""
-    frames = _encode(programs, commands.whole(target), _STORED_LINES).text.count("\n")
+    covers = _extract_covers(programs, commands, target)
+    frames = _encode(programs, commands.whole(target), [*covers, *_STORED_LINES]).text.count("\n")
     if not frames:
         raise FarmError("no frame came out; check the filters and options such as -ss")
     if commands.request.readable:
@@ -75,7 +76,7 @@ def join_chunks(
     starts_us = [chunk.start_us for _, chunk in chunks]
     script.write_text(playlist([f"../{path.name}" for path, _ in chunks], starts_us))
     words = commands.join(str(script.relative_to(folder)), starts_us[0], target)
-    replace(programs, directory=folder).ffmpeg(words)
+    _encode(replace(programs, directory=folder), words, _extract_covers(programs, commands, target))
 
     *firsts, total = accumulate((chunk.frames for _, chunk in chunks), initial=0)
     pts = _read_back(programs, target, total)
@@ -86,8 +87,18 @@ def join_chunks(
             raise CannotSplitError(f"joining moved frame {first} by {float(error):.6f} s")
 
 
-def _encode(programs: Programs, words: Sequence[str], statistics: Sequence[str]) -> Output:
-    return programs.ffmpeg([*words[:-1], *statistics, words[-1]])
+def _encode(programs: Programs, words: Sequence[str], more_options: Sequence[str]) -> Output:
+    return programs.ffmpeg([*words[:-1], *more_options, words[-1]])
+
+
+def _extract_covers(programs: Programs, commands: Commands, target: Path) -> list[str]:
+    """Write the cover art that must be attached beside `target`, and return the options that attach it."""
+    files = []
+    for stream in commands.others.covers_to_attach():
+        files.append(target.with_suffix(f".cover{stream.index}"))
+        picture = ["-map", f"0:{stream.index}", "-c", "copy", "-frames", "1", "-f", "data"]
+        programs.ffmpeg(["-i", url(commands.request.input), *picture, url(files[-1])])
+    return commands.others.attachments(files)
 
 
 def _encoded_frames(output: Output) -> tuple[list[int], Fraction]:

@@ -37,12 +37,16 @@ class Packet(NamedTuple):
 
 @dataclass(frozen=True)
 class Stream:
-    kind: str
+    kind: str  # FFmpeg's media type, or "cover art"
     codec: str
     time_base: Fraction
     start_us: int | None
     dispositions: tuple[str, ...]
     field_rate: Fraction  # of interlaced video; else 0
+    index: int = 0
+    tag: str = ""  # the container's four letters for the codec
+    file_name: str = ""  # of an attachment
+    timecode: str = ""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Media:
 def read_media(programs: Programs, path: Path) -> Media:
     found = json.loads(programs.ffprobe(path, ["-of", "json", "-show_format", "-show_streams"]))
     streams = tuple(_stream(entry) for entry in found["streams"])
-    videos = [s for s in streams if s.kind == "video" and "attached_pic" not in s.dispositions]
+    videos = [stream for stream in streams if stream.kind == "video"]
     if not videos:
         raise FarmError(f"{path} has no video stream")
     container = found["format"]
@@ -84,14 +88,19 @@ def read_header(programs: Programs, path: Path) -> str:
 
 
 def _stream(entry: dict[str, Any]) -> Stream:
+    tags = {key.lower(): value for key, value in entry.get("tags", {}).items()}
     interlaced = entry.get("field_order") in {"tt", "bb", "tb", "bt"}
     return Stream(
-        entry.get("codec_type", ""),
+        "cover art" if entry["disposition"]["attached_pic"] else entry.get("codec_type", "unknown"),
         entry.get("codec_name", ""),
         _ratio(entry["time_base"]),
         _start_us(entry),
         tuple(name for name, is_set in entry["disposition"].items() if is_set),
         2 * _ratio(entry["avg_frame_rate"]) if interlaced else Fraction(0),
+        entry["index"],
+        entry["codec_tag_string"] if int(entry["codec_tag"], 16) else "",
+        tags.get("filename", ""),
+        tags.get("timecode", ""),
     )
 
 

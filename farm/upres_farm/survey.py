@@ -16,8 +16,10 @@ from .timeline import Timeline
 from .workspace import Scratch
 
 # Prints the encoder's time base, and the timestamp that the frame had when it was decoded.
-_FIRST_FRAME = ("-stats_enc_pre:v", "pipe:1", "-stats_enc_pre_fmt:v", "{tb} {ptsi}")
+_FIRST_FRAME = ("-stats_enc_pre:v:0", "pipe:1", "-stats_enc_pre_fmt:v:0", "{tb} {ptsi}")
 _NO_TIMESTAMP = 2**63 - 1
+# MPEG-TS takes any codec without an error, but no player finds such a stream again.
+_UNREADABLE = re.compile(r"codec (?!bin_data)(\w+), is muxed as a private data stream")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Survey:
     timeline: Timeline | None  # None if the file must run whole
     why_whole: str | None
     overlap: Overlap
-    warnings: list[str]  # the filters' own
+    warnings: list[str]
 
     def without_timeline(self) -> "Survey":
         """Small enough to send with every task."""
@@ -60,7 +62,9 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
         timeline, why_whole = None, str(reason)
     frames = len(timeline.pts if timeline else packets)
     warnings = [line for line in rehearsal.messages("warning") if line.startswith("[Parsed_")]
-    return Survey(commands, build, frames, timeline, why_whole, overlap, warnings)
+    return Survey(
+        commands, build, frames, timeline, why_whole, overlap, commands.others.left_out() + warnings
+    )
 
 
 def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Output:
@@ -80,6 +84,8 @@ def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Outpu
         raise
     if not output.text:
         raise FarmError("\n  ".join(["no frame came out", *output.messages("error")[:2]]))
+    if lost := _UNREADABLE.search(output.log):
+        raise FarmError(f"MPEG-TS cannot hold {lost[1]}; use .mkv, another codec, or -an or -sn")
     if len(list(folder.iterdir())) > 1:
         raise FarmError(f"the format {request.muxer} writes several files; use .mkv, .mp4 or .ts")
     return output

@@ -68,7 +68,7 @@ def test_null_output_checks_every_chunk_and_stores_nothing(capsys):
 
 
 def test_another_ffmpeg_is_named_as_the_cause():
-    stock = wrap_ffmpeg('case "$*" in *-filters) exit 0;; *-vf*) exit 1; esac')
+    stock = wrap_ffmpeg('case "$*" in *-filters) exit 0;; *lutsr*) exit 1; esac')
     report = farm(make_clip("in.mp4", frames=1), "out.mkv", "lutsr", "--ffmpeg", stock, status=1)
     assert "is not upres's ffmpeg" in report["error"]
 
