@@ -1,5 +1,6 @@
 """The user's output options, and which of the ffmpeg runs each belongs to."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,10 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SWITCHES = _names("an sn dn vn y n shortest bitexact autoscale noautoscale hide_banner nostdin")
+_SWITCHES = _names(
+    "an sn dn vn y n shortest bitexact autoscale noautoscale hide_banner nostdin xerror "
+    "copy_unknown ignore_unknown copyinkf benchmark"
+)
 _REFUSED = {
     **dict.fromkeys(_names("vf filter_complex lavfi"), "give the filters with --vf"),
     **dict.fromkeys(_names("y n"), "an output is replaced only with --overwrite"),
@@ -26,9 +30,10 @@ _REFUSED = {
     ),
     **dict.fromkeys(_names("copyts start_at_zero"), "time starts at zero; -output_ts_offset moves it"),
 }
-# These count frames or time from the start of a run.
+# These count frames or time from the start of a run; -xerror would trip over a seek.
 _WHOLE_ONLY = _names(
-    "ss t to fs frames vframes shortest r fpsmax fps_mode vsync force_key_frames rc_override output_ts_offset"
+    "ss t to fs frames vframes shortest r fpsmax fps_mode vsync force_key_frames rc_override "
+    "output_ts_offset xerror"
 )
 _AUDIO_ENCODING = _names("acodec ab aq ar ac af ch_layout channel_layout sample_fmt")
 _CONTAINER = _names(
@@ -47,12 +52,17 @@ class Option:
         return self.words[0].partition(":")[0].lstrip("-/")
 
     @property
-    def stream_type(self) -> str:
-        """The letter after the first colon, or "" if there is none."""
-        return self.words[0].partition(":")[2][:1]
+    def stream(self) -> str:
+        """The type or the number after the first colon, or "" if there is none."""
+        return self.words[0].partition(":")[2].partition(":")[0]
 
     def is_for_video(self) -> bool:
-        return self.stream_type not in {"a", "s", "t", "d"}
+        return self.stream in {"", "v", "V", "0"}
+
+    def check_stream(self) -> None:
+        """A chunk holds the video alone, so other ways to name a stream would mean something else there."""
+        if not re.fullmatch(r"[vVastd]?|\d+", self.stream) and self.name not in _CONTAINER:
+            raise FarmError(f"the option {self.words[0]} must name its stream by type or number, as in :a:0")
 
     def needs_whole_run(self) -> bool:
         return self.name in _WHOLE_ONLY and self.words[1:] != ("passthrough",)
@@ -74,6 +84,7 @@ class Options:
             name = "vf" if flag.name == "filter" and flag.is_for_video() else flag.name
             if name in _REFUSED:
                 raise FarmError(f"the option {word} cannot be used here: {_REFUSED[name]}")
+            flag.check_stream()
             if name in _SWITCHES:
                 items.append(flag)
             elif (value := next(remaining, None)) is None:
@@ -98,7 +109,7 @@ class Options:
     def check(self) -> None:
         for item in self.items:
             if item.needs_whole_run():
-                raise CannotSplitError(f"the option {item.words[0]} counts from the start of a run")
+                raise CannotSplitError(f"the option {item.words[0]} needs one unbroken run")
 
     def words(self) -> list[str]:
         return _flatten(self.items)

@@ -18,6 +18,8 @@ from .workspace import Scratch
 # Prints the encoder's time base, and the timestamp that the frame had when it was decoded.
 _FIRST_FRAME = ("-stats_enc_pre:v:0", "pipe:1", "-stats_enc_pre_fmt:v:0", "{tb} {ptsi}")
 _NO_TIMESTAMP = 2**63 - 1
+_CUT_SHORT = "look-ahead frames were lost"  # true of the rehearsal alone
+_UNUSED_OPTION = re.compile(r"Codec AVOption (\S+) .* has not been used")
 # MPEG-TS takes any codec without an error, but no player finds such a stream again.
 _UNREADABLE = re.compile(r"codec (?!bin_data)(\w+), is muxed as a private data stream")
 
@@ -61,10 +63,8 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
     except CannotSplitError as reason:
         timeline, why_whole = None, str(reason)
     frames = len(timeline.pts if timeline else packets)
-    warnings = [line for line in rehearsal.messages("warning") if line.startswith("[Parsed_")]
-    return Survey(
-        commands, build, frames, timeline, why_whole, overlap, commands.others.left_out() + warnings
-    )
+    warnings = commands.others.left_out() + _warnings(rehearsal)
+    return Survey(commands, build, frames, timeline, why_whole, overlap, warnings)
 
 
 def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Output:
@@ -89,6 +89,16 @@ def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Outpu
     if len(list(folder.iterdir())) > 1:
         raise FarmError(f"the format {request.muxer} writes several files; use .mkv, .mp4 or .ts")
     return output
+
+
+def _warnings(rehearsal: Output) -> list[str]:
+    """The filters' own, and options that have no effect."""
+    lines = [line for line in rehearsal.messages("warning") if _CUT_SHORT not in line]
+    unused = _UNUSED_OPTION.findall("\n".join(lines))
+    return [
+        *(line for line in lines if line.startswith("[Parsed_")),
+        *(f"the option -{name} has no effect: no encoder in this job takes it" for name in unused),
+    ]
 
 
 def _muxer_options(programs: Programs, request: Request) -> frozenset[str]:
