@@ -13,14 +13,16 @@ def _with_cuda(*names: str) -> frozenset[str]:
 TEMPORAL = _with_cuda("uwtdenoise", "mfsr")  # these log their own overlap
 UPRES = TEMPORAL | _with_cuda("lutsr", "srcnn")
 DEINTERLACERS = _with_cuda("bwdif", "yadif")  # these read one frame to each side
+TRANSFERS = _with_cuda("hwupload") | {"hwdownload"}
 TAGGERS = frozenset({"null", "setsar", "setdar", "setparams", "setfield"})  # take any frame
-# A filter joins this list together with a chain in tests/farm/test_filters.py.
+# A filter joins this list together with a chain in tests/farm/test_farm_filters.py.
 SPLITTABLE = (
     UPRES
     | DEINTERLACERS
     | TAGGERS
-    | _with_cuda("scale", "hwupload")
-    | {"hwdownload", "format", "crop", "pad", "hflip", "vflip", "transpose", "unsharp"}
+    | TRANSFERS
+    | _with_cuda("scale")
+    | {"format", "crop", "pad", "hflip", "vflip", "transpose", "unsharp"}
 )
 
 # Names in FFmpeg's expressions whose value depends on the frame's place in the run.
@@ -124,9 +126,20 @@ class Chain:
         return [item.options["model"] for item in self.filters if item.options.get("model")]
 
     def with_twins(self) -> "Chain":
-        """The same chain with upres's CPU filters in place of its CUDA ones."""
-        name = re.compile(rf"^(\s*(?:{'|'.join(UPRES)}))_cuda\b")
-        return Chain(",".join(name.sub(r"\1", part) for part in _split(self.text, ",")))
+        """The same chain for a machine with no GPU, as far as its filters have CPU twins."""
+        return Chain(",".join(map(_twin, _split(self.text, ","))))
+
+
+def _twin(text: str) -> str:
+    item = Filter.parse(text)
+    if item.name in TRANSFERS:
+        return "null"
+    if item.name not in UPRES | DEINTERLACERS or not item.name.endswith("_cuda"):
+        return text
+    twin = text.replace("_cuda", "", 1)
+    if item.name == "bwdif_cuda" and not (item.options.get("mode") or item.options.get("0")):
+        return f"{twin.rstrip()}{':' if '=' in twin else '='}mode=send_frame"  # bwdif's default differs
+    return twin
 
 
 def _split(text: str, separators: str) -> list[str]:

@@ -46,9 +46,8 @@ def _run(arguments: argparse.Namespace, options: Options) -> int:
     chain = Chain(arguments.vf)
     cluster: AbstractContextManager[Client]
     gpus = [] if arguments.scheduler else find_gpus()
-    if not arguments.scheduler and not gpus and chain.with_twins() != chain:
-        chain = chain.with_twins()
-        print(f"no GPU here, so the CPU twins run: {chain.text}", file=sys.stderr)
+    if not arguments.scheduler and not gpus and chain.uses_gpu():
+        chain = _without_gpu(chain)
     requests = _requests(arguments, chain, options)
 
     if arguments.scheduler:
@@ -70,6 +69,14 @@ def _run(arguments: argparse.Namespace, options: Options) -> int:
     elif arguments.report:
         write_json(Path(arguments.report), report)
     return int("failed" in statuses)
+
+
+def _without_gpu(chain: Chain) -> Chain:
+    twins = chain.with_twins()
+    if rest := [item.name for item in twins.filters if item.name.endswith("_cuda")]:
+        raise FarmError(f"nvidia-smi shows no GPU here, and {rest[0]} has no CPU twin; use a CPU filter")
+    print(f"no GPU here, so the CPU twins run: {twins.text}", file=sys.stderr)
+    return twins
 
 
 def _requests(arguments: argparse.Namespace, chain: Chain, options: Options) -> list[Request]:

@@ -73,6 +73,13 @@ def test_another_ffmpeg_is_named_as_the_cause():
     assert "is not upres's ffmpeg" in report["error"]
 
 
+def test_no_option_is_ignored_in_silence():
+    clip = make_clip("in.mp4", frames=24, inputs=["-f", "lavfi", "-i", "sine=d=1"])
+    report = farm(clip, "out.mkv", "null", encoder=["-c:0", "ffv1", "-c:1", "flac", "-crf", "20"])
+    assert [each["codec_name"] for each in describe("out.mkv")["streams"]] == ["ffv1", "flac"]
+    assert report["messages"] == ["the option -crf has no effect: no encoder in this job takes it"]
+
+
 def test_format_of_several_files_is_refused():
     assert "several files" in farm(make_clip("in.mp4"), "out.m3u8", "null", encoder=[], status=1)["error"]
 
@@ -90,9 +97,12 @@ def test_format_of_several_files_is_refused():
         ("in/a.mp4 out.mkv -- -y", "--overwrite"),
         ("in/a.mp4 out.mkv -- -crf", "lacks its value"),
         ("in/a.mp4 out.mkv -- -an other.mkv", "not an option"),
+        ("in/a.mp4 out.mkv -- -c:m:language:eng aac", "by type or number"),
+        ("in/a.mp4 out.mkv --vf scale_cuda=64:48", "scale_cuda has no CPU twin"),
     ],
 )
-def test_refusal(words, message, capsys):
+def test_refusal(words, message, capsys, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     Path("in").mkdir()
     Path("in/a.mp4").touch()
     Path("in/a.mov").touch()

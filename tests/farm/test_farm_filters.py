@@ -84,3 +84,10 @@ def test_twins_run_where_there_is_no_gpu(capsys):
     report = farm(make_clip("in.mp4", frames=4), "out.mkv", "lutsr_cuda=2:preset=fast")
     assert "the CPU twins run: lutsr=2:preset=fast" in capsys.readouterr().err
     assert report["frames"] == 4
+
+
+def test_stock_cuda_filters_give_way_too():
+    vf = "hwupload_cuda,bwdif_cuda=parity=tff,uwtdenoise_cuda=preset=fast:radius=1,hwdownload"
+    report = farm(make_clip("in.mp4", frames=9), "out.mkv", vf)
+    assert report["frames"] == 9
+    assert report["messages"] == []  # the rehearsal drops its look-ahead, but the job does not
