@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from .commands import Commands, playlist
+from .damage import find_damage, has_corrupt_frames
 from .errors import CannotSplitError, FarmError
 from .files import flush
 from .manifest import StoredChunk
@@ -23,7 +24,10 @@ _STORED_LINES = ("-stats_mux_pre:v:0", "pipe:1", "-stats_mux_pre_fmt:v:0", "{pts
 _GRAPH_REBUILT = "Reconfiguring filter graph"
 
 
-def encode_chunk(programs: Programs, commands: Commands, chunk: Chunk, target: Path) -> StoredChunk:
+def encode_chunk(
+    programs: Programs, commands: Commands, chunk: Chunk, target: Path
+) -> tuple[StoredChunk, bool]:
+    """Also returns whether the decoder met corrupt frames."""
     rate = commands.request.chain.frames_per_input()
     for seek_us in chunk.seeks_us:
         target.unlink(missing_ok=True)
@@ -39,33 +43,36 @@ def encode_chunk(programs: Programs, commands: Commands, chunk: Chunk, target: P
             f"the frames decoded from {float(chunk.pts[0] * chunk.time_base):.3f} s on "
             "do not have the timestamps that the input's packets promise"
         )
+    corrupt = has_corrupt_frames(output)
     if commands.request.discards:
-        return StoredChunk(len(pts), 0, rescale(pts[0], time_base, MICROSECOND), "")
+        return StoredChunk(len(pts), 0, rescale(pts[0], time_base, MICROSECOND), ""), corrupt
 
     stored = _read_back(programs, target, len(pts))
     # A muxer may move a file's start. Measured this way, the concat demuxer moves it back.
     media = read_media(programs, target)
     moved = stored[0] - rescale(pts[0], time_base, media.video.time_base)
     start_us = media.start_us - rescale(moved, media.video.time_base, MICROSECOND)
-    return StoredChunk(len(pts), target.stat().st_size, start_us, read_header(programs, target))
+    return StoredChunk(len(pts), target.stat().st_size, start_us, read_header(programs, target)), corrupt
 
 
-def encode_whole(programs: Programs, commands: Commands, target: Path) -> int:
-    """Returns the number of frames written."""
+def encode_whole(programs: Programs, commands: Commands, target: Path) -> tuple[int, list[str]]:
+    """Returns the number of frames written, and messages about damage to the input."""
     covers = _extract_covers(programs, commands, target)
-    frames = _encode(programs, commands.whole(target), [*covers, *_STORED_LINES]).text.count("\n")
+    output = _encode(programs, commands.whole(target), [*covers, *_STORED_LINES])
+    frames, damage = output.text.count("\n"), find_damage(output)
     if not frames:
         raise FarmError("no frame came out; check the filters and options such as -ss")
     if commands.request.readable:
         _read_back(programs, target, frames)
     elif not commands.request.discards:
         flush(target)
-    return frames
+    return frames, damage
 
 
 def join_chunks(
     programs: Programs, commands: Commands, chunks: Sequence[tuple[Path, StoredChunk]], target: Path
-) -> None:
+) -> list[str]:
+    """Returns messages about damage to the input."""
     if len({chunk.header for _, chunk in chunks}) > 1:
         raise CannotSplitError(
             "the encoder gave the chunks different codec headers (do the GPUs or drivers differ?)"
@@ -76,7 +83,8 @@ def join_chunks(
     starts_us = [chunk.start_us for _, chunk in chunks]
     script.write_text(playlist([f"../{path.name}" for path, _ in chunks], starts_us))
     words = commands.join(str(script.relative_to(folder)), starts_us[0], target)
-    _encode(replace(programs, directory=folder), words, _extract_covers(programs, commands, target))
+    covers = _extract_covers(programs, commands, target)
+    damage = find_damage(_encode(replace(programs, directory=folder), words, covers))
 
     *firsts, total = accumulate((chunk.frames for _, chunk in chunks), initial=0)
     pts = _read_back(programs, target, total)
@@ -85,6 +93,7 @@ def join_chunks(
         error = (pts[first] - pts[0]) * time_base - (start_us - starts_us[0]) * MICROSECOND
         if abs(error) > time_base + 2 * MICROSECOND:
             raise CannotSplitError(f"joining moved frame {first} by {float(error):.6f} s")
+    return damage
 
 
 def _encode(programs: Programs, words: Sequence[str], more_options: Sequence[str]) -> Output:

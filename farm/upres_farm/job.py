@@ -5,7 +5,6 @@ import os
 import shlex
 import time
 from functools import partial
-from pathlib import Path
 
 from . import tasks
 from .dispatch import Dispatcher
@@ -136,6 +135,10 @@ class Job:
                 if isinstance(encoded, CannotSplitError):
                     raise encoded
                 number, stored = missing[position].number, encoded.stored
+                if encoded.corrupt:
+                    self._say(
+                        f"the input has corrupt frames in or near {cuts[number]} to {cuts[number + 1] - 1}"
+                    )
                 if not request.discards:
                     encoded.path.replace(workspace.chunk(number))
                 manifest.chunks[number] = stored
@@ -145,14 +148,14 @@ class Job:
                     cuts[number], stored.frames, False, encoded.worker, round(encoded.seconds, 3)
                 )
 
-            joined = scratch.path
+            joined = tasks.Finished(scratch.path, frames)
             if not request.discards:
                 chunks = [(workspace.chunk(n), manifest.chunks[n]) for n in numbers]
                 result = self._dispatcher.one(partial(tasks.join_chunks, context, brief, chunks))
                 if isinstance(result, CannotSplitError):
                     raise result
                 joined = result
-            self._finish(joined, frames, manifest.identity.input)
+            self._finish(joined, manifest.identity.input)
         self._report.overlap = found.overlap
         self._report.chunks = [reports[number] for number in numbers]
 
@@ -161,18 +164,20 @@ class Job:
         self._progress.begin(output, found.frames * self._request.chain.frames_per_input(), {})
         with self._workspace.scratch() as scratch:
             call = partial(tasks.encode_whole, self._context(scratch), found.without_timeline())
-            finished, frames = self._dispatcher.one(call)
-            self._progress.advance(output, tasks.WHOLE, frames)
-            self._finish(finished, frames, source)
+            finished = self._dispatcher.one(call)
+            self._progress.advance(output, tasks.WHOLE, finished.frames)
+            self._finish(finished, source)
 
-    def _finish(self, finished: Path, frames: int, source: str) -> None:
+    def _finish(self, finished: tasks.Finished, source: str) -> None:
         request = self._request
         if fingerprint(request.input) != source:
             raise FarmError("the input changed while the job ran; run it again when it is complete")
         if not request.discards:
-            publish(finished, request.output, overwrite=request.overwrite)
+            publish(finished.path, request.output, overwrite=request.overwrite)
         self._workspace.forget()
-        self._report.frames = frames
+        self._report.frames = finished.frames
+        for message in finished.damage:
+            self._say(message)
 
     def _context(self, scratch: Scratch) -> tasks.Context:
         return tasks.Context(self._request, scratch, self._topic)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,7 @@ MICROSECOND = Fraction(1, 1_000_000)
 VIDEO = "V:0"  # the first video stream that is not cover art
 
 _PACKET = re.compile(r"pts=([^|]+)\|dts=([^|]+)\|duration=([^|]+)\|flags=(.)(.)")
+_AUDIO_PACKET = re.compile(r"stream_index=(\d+)\|dts_time=([-\d.]+)")
 # x265 ends its header with an SEI that describes the machine, and has no effect on decoding.
 _HEVC_SEI = re.compile(rb"[\x27\xa7]\x00\x01..\x4e\x01\x05.*|\x00\x00\x01\x4e\x01\x05.*", re.DOTALL)
 
@@ -77,6 +79,15 @@ def read_packets(programs: Programs, path: Path) -> list[Packet]:
         Packet(_timestamp(pts), _timestamp(dts), _timestamp(duration), key == "K", hidden == "D")
         for pts, dts, duration, key, hidden in _PACKET.findall(programs.ffprobe(path, entries))
     ]
+
+
+def read_audio_times(programs: Programs, path: Path) -> list[list[float]]:
+    """For each audio stream, its packets' times in seconds."""
+    entries = ["-select_streams", "a", "-show_entries", "packet=stream_index,dts_time", "-of", "compact"]
+    times = defaultdict(list)
+    for stream, time in _AUDIO_PACKET.findall(programs.ffprobe(path, entries)):
+        times[stream].append(float(time))
+    return list(times.values())
 
 
 def read_header(programs: Programs, path: Path) -> str:

@@ -9,16 +9,16 @@ from .chain import Overlap
 from .commands import Commands
 from .errors import CannotSplitError, FarmError
 from .files import unique_name
-from .media import read_media, read_packets
+from .media import read_audio_times, read_media, read_packets
 from .programs import Output, Programs
 from .request import MUXERS, Request
-from .timeline import Timeline
+from .timeline import BROADCAST_DEMUXERS, Timeline, check_audio_clock
 from .workspace import Scratch
 
 # Prints the encoder's time base, and the timestamp that the frame had when it was decoded.
 _FIRST_FRAME = ("-stats_enc_pre:v:0", "pipe:1", "-stats_enc_pre_fmt:v:0", "{tb} {ptsi}")
 _NO_TIMESTAMP = 2**63 - 1
-_CUT_SHORT = "look-ahead frames were lost"  # true of the rehearsal alone
+_CUT_SHORT = "closed before the stream ended"  # look-ahead is lost in the rehearsal alone
 _UNUSED_OPTION = re.compile(r"Codec AVOption (\S+) .* has not been used")
 # MPEG-TS takes any codec without an error, but no player finds such a stream again.
 _UNREADABLE = re.compile(r"codec (?!bin_data)(\w+), is muxed as a private data stream")
@@ -45,6 +45,7 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
         hashing = pool.submit(programs.build)
         media = read_media(programs, request.input)
         commands = Commands(request, media, _muxer_options(programs, request))
+        listening = pool.submit(_audio_that_may_jump, programs, commands)
         rehearsal = _rehearse(programs, scratch, commands)
         packets, build = reading.result(), hashing.result()
 
@@ -56,6 +57,8 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
         timeline = Timeline.index(media, packets, commands.origin_us, first)
         if not request.options.has("enc_time_base") and not timeline.fits(Fraction(period)):
             commands = replace(commands, keep_time_base=True)
+        for times in listening.result():
+            check_audio_clock(times)
         request.chain.check()
         request.options.check()
         _check_container(request)
@@ -65,6 +68,12 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
     frames = len(timeline.pts if timeline else packets)
     warnings = commands.others.left_out() + _warnings(rehearsal)
     return Survey(commands, build, frames, timeline, why_whole, overlap, warnings)
+
+
+def _audio_that_may_jump(programs: Programs, commands: Commands) -> list[list[float]]:
+    if commands.media.demuxer in BROADCAST_DEMUXERS and commands.others.kept("audio"):
+        return read_audio_times(programs, commands.request.input)
+    return []
 
 
 def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Output:

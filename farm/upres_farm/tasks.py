@@ -37,6 +37,14 @@ class Encoded:
     stored: StoredChunk
     worker: str
     seconds: float
+    corrupt: bool  # whether some of its input frames were
+
+
+@dataclass(frozen=True)
+class Finished:
+    path: Path  # in the scratch folder
+    frames: int
+    damage: Sequence[str] = ()  # messages about the input
 
 
 def survey_input(context: Context) -> Survey:
@@ -53,26 +61,26 @@ def encode_chunk(context: Context, found: Survey, chunk: Chunk) -> Encoded | Can
         )
     target = context.scratch.new_file(context.request.output.suffix)
     try:
-        stored = encode.encode_chunk(programs, found.commands, chunk, target)
+        stored, corrupt = encode.encode_chunk(programs, found.commands, chunk, target)
     except CannotSplitError as reason:
         return reason
-    return Encoded(target, stored, str(get_worker().name), time.monotonic() - started)
+    return Encoded(target, stored, str(get_worker().name), time.monotonic() - started, corrupt)
 
 
-def encode_whole(context: Context, found: Survey) -> tuple[Path, int]:
+def encode_whole(context: Context, found: Survey) -> Finished:
     target = context.scratch.new_file(context.request.output.suffix)
-    return target, encode.encode_whole(_programs(context, WHOLE), found.commands, target)
+    return Finished(target, *encode.encode_whole(_programs(context, WHOLE), found.commands, target))
 
 
 def join_chunks(
     context: Context, found: Survey, chunks: Sequence[tuple[Path, StoredChunk]]
-) -> Path | CannotSplitError:
+) -> Finished | CannotSplitError:
     target = context.scratch.new_file(context.request.output.suffix)
     try:
-        encode.join_chunks(_programs(context), found.commands, chunks, target)
+        damage = encode.join_chunks(_programs(context), found.commands, chunks, target)
     except CannotSplitError as reason:
         return reason
-    return target
+    return Finished(target, sum(stored.frames for _, stored in chunks), damage)
 
 
 def _programs(context: Context, chunk_number: int | None = None) -> Programs:

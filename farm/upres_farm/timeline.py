@@ -12,9 +12,10 @@ from .errors import CannotSplitError
 from .media import MICROSECOND, Media, Packet, Stream, rescale
 
 # Demuxers whose clock may jump. ffmpeg starts their time at the first stream that it uses, and
-# closes any gap longer than JUMP_SECONDS.
+# closes any gap longer than JUMP_SECONDS, or step back longer than JUMP_BACK_SECONDS.
 BROADCAST_DEMUXERS = frozenset({"mpegts", "mpeg", "ogg", "hls"})
 JUMP_SECONDS = 10
+JUMP_BACK_SECONDS = 0.1
 # These seek by the time of showing; the others by the time of decoding.
 _SEEK_BY_PTS = ("mov", "matroska", "nut")
 
@@ -124,6 +125,13 @@ def chunk_count(frames: int, streams: int, *, on_gpu: bool) -> int:
     longest = LONGEST_GPU_CHUNK if on_gpu else LONGEST_CPU_CHUNK
     rounds = math.ceil(frames / (streams * longest))
     return max(1, min(rounds * streams, frames // SHORTEST_CHUNK))
+
+
+def check_audio_clock(times: Sequence[float]) -> None:
+    """The join keeps the input's timestamps, so a jump that a single run mends would put the sound off."""
+    for earlier, later in pairwise(times):
+        if not -JUMP_BACK_SECONDS <= later - earlier <= JUMP_SECONDS:
+            raise CannotSplitError(f"the audio's timestamps jump from {earlier:.3f} s to {later:.3f} s")
 
 
 def _without_second_fields(video: Stream, packets: Sequence[Packet]) -> Iterator[Packet]:

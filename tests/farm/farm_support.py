@@ -59,6 +59,7 @@ def frames(path):
 def assert_split_exactly(source, vf, *, suffix=".mkv", encoder=LOSSLESS, single=(), decoder=()):
     report = farm(source, f"farm{suffix}", vf, encoder=encoder)
     assert report["why_whole"] is None
+    assert not [message for message in report["messages"] if message.startswith("the input")]
     assert len(report["chunks"]) >= 3
     single_run(source, f"single{suffix}", vf, *encoder, *single, decoder=decoder)
     assert frames(f"farm{suffix}") == frames(f"single{suffix}")

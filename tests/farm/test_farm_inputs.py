@@ -1,5 +1,6 @@
 """Awkward inputs and every container: the chunks equal a single run, or the file runs whole and says why."""
 
+import os
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from farm_support import (
     frames,
     make_clip,
     single_run,
+    wrap_ffmpeg,
 )
 from support.ffmpeg import ffmpeg
 from upres_farm.media import Media, Packet, Stream
@@ -139,6 +141,35 @@ def test_spliced_recording_runs_whole(second_size, second_start, reason, capsys)
     assert "running it whole, because" in capsys.readouterr().err
     single_run("in.ts", "single.mkv", "scale=32:32")
     assert frames("out.mkv") == frames("single.mkv")
+
+
+def test_audio_whose_clock_jumps_stays_in_step():
+    jumping = ["-f", "lavfi", "-i", "sine=d=1.5,asetpts=PTS+gte(T\\,0.7)*30/TB"]
+    clip = make_clip("in.ts", *H264, "-c:a", "mp2", inputs=jumping)
+    assert "audio's timestamps jump" in farm(clip, "out.mkv", "null")["why_whole"]
+    assert float(describe("out.mkv")["format"]["duration"]) < 2
+
+
+@pytest.mark.parametrize("vf", ["null", "tmix"], ids=["split", "whole"])
+def test_input_that_is_cut_short_is_reported(vf):
+    clip = make_clip("in.mkv")
+    os.truncate(clip, clip.stat().st_size * 4 // 5)
+    assert "the input is damaged: File ended prematurely" in farm(clip, "out.mkv", vf)["messages"]
+
+
+def test_corrupt_frames_are_reported_or_refused():
+    clip = make_clip("in.mkv", *H264, "-bf", "0", "-bsf:v", "noise=amount=eq(n\\,32)*20")
+    assert farm(clip, "out.mkv", "null")["messages"] == ["the input has corrupt frames in or near 24 to 35"]
+    assert farm(clip, "strict.mkv", "null", encoder=["-xerror", "-c:v", "ffv1"], status=1)["error"]
+
+
+def test_read_error_leaves_no_output():
+    """ffmpeg logs one, finishes the file as far as it got, and exits with 0."""
+    line = "[in#0/mov @ 0x1] [error] Error during demuxing: Stale file handle"
+    wrapper = wrap_ffmpeg(f'case "$*" in *concat*) echo "{line}" >&2; esac')
+    report = farm(make_clip("in.mp4", frames=24), "out.mkv", "null", "--ffmpeg", wrapper, status=1)
+    assert "Stale file handle" in report["error"]
+    assert not Path("out.mkv").exists()
 
 
 def test_stream_without_timestamps_runs_whole():

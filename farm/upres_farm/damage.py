@@ -1,0 +1,25 @@
+"""Faults of the input that ffmpeg logs and then passes over with an exit status of 0."""
+
+import re
+
+from .errors import FarmError
+from .programs import Output
+
+_INPUT = "[in#"  # how the demuxer's lines begin
+# Invalid data is in the file for good. Any other cause, such as a lost mount, may pass.
+_READ_FAILED = re.compile(r"Error during demuxing: (?!Invalid data)(.*)")
+
+
+def has_corrupt_frames(output: Output) -> bool:
+    return "corrupt decoded frame" in output.log
+
+
+def find_damage(output: Output) -> list[str]:
+    """Messages about a run that read the input from its start. Raises if it could not read to the end."""
+    if failure := _READ_FAILED.search(output.log):
+        raise FarmError(f"reading stopped before the end: {failure[1]}; check the storage and the file")
+    lines = output.messages("error") + [line for line in output.messages("warning") if "corrupt in" in line]
+    causes = [line.partition("] ")[2] for line in lines if line.startswith(_INPUT)]
+    if has_corrupt_frames(output):
+        causes.append("some frames are corrupt")
+    return [f"the input is damaged: {causes[0]}"] if causes else []
