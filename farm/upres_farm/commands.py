@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from .media import VIDEO, Media
+from .options import Options
 from .programs import url
 from .request import Request
 from .streams import OtherStreams
@@ -41,7 +42,7 @@ class Commands:
             *self.others.copies(),
             *("-filter:v:0", self.request.chain.text),
             *self._timing(),
-            *self.request.options.words(),
+            *self._options().words(),
             *self.others.cover_tracks(),
             url(target),
         ]
@@ -73,10 +74,14 @@ class Commands:
             *("-disposition:v:0", "+".join(self.media.video.dispositions) or "0"),
             *self._timecode(),
             *self.others.copies(),
-            *self.request.options.divide(self.muxer_options)[1],
+            *self._options().divide(self.muxer_options)[1],
             *self.others.cover_tracks(),
             url(target),
         ]
+
+    def _options(self) -> Options:
+        options = self.request.options
+        return options.for_first_video() if self.others.cover_tracks() else options
 
     def _decoder(self) -> list[str]:
         if self.request.nvdec:

@@ -117,6 +117,14 @@ class Options:
     def without_timing(self) -> "Options":
         return Options(tuple(item for item in self.items if not item.needs_whole_run()))
 
+    def for_first_video(self) -> "Options":
+        """With those for every video stream narrowed to the first, which leaves cover art alone."""
+        narrowed = []
+        for item in self.items:
+            flag = "-tag:v" if item.name == "vtag" else item.words[0]
+            narrowed.append(Option((re.sub(r":v$", ":v:0", flag), *item.words[1:])))
+        return Options(tuple(narrowed))
+
     def divide(self, muxer_options: Collection[str]) -> tuple[list[str], list[str]]:
         """The words for each chunk's run, and those for the run that joins the chunks."""
         container = _CONTAINER | _AUDIO_ENCODING | set(muxer_options)

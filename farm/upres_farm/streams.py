@@ -48,12 +48,11 @@ class OtherStreams:
         return words
 
     def cover_tracks(self) -> list[str]:
-        """MP4 takes cover art as video. These stand after the user's options, to undo those for video."""
+        """MP4 takes cover art as video. These stand after the user's options, so that no codec wins."""
         covers = self.kept("cover art") if self.request.muxer == "mp4" else []
         words = []
         for number, stream in enumerate(covers, start=1):
             words += ["-map", f"0:{stream.index}", f"-c:v:{number}", "copy"]
-            words += [f"-tag:v:{number}", "0", f"-bsf:v:{number}", "null"]
         return words
 
     def covers_to_attach(self) -> list[Stream]:

@@ -24,7 +24,9 @@ def with_cover(name):
 @SPLIT_AND_WHOLE
 @pytest.mark.parametrize(("output", "tag"), [("out.mp4", ["-tag:v", "hvc1"]), ("out.mkv", [])])
 def test_cover_art_is_kept_as_it_is(output, tag, vf):
-    report = farm(with_cover("in.mp4"), output, vf, encoder=[*X265, *tag, "-pix_fmt", "yuv422p"])
+    report = farm(
+        with_cover("in.mp4"), output, vf, encoder=[*X265, *tag, "-profile:v", "main", "-s", "32x32"]
+    )
     assert (report["frames"], report["why_whole"] is None) == (24, vf == "hflip")
     assert [each["disposition"]["attached_pic"] for each in describe(output)["streams"]] == [0, 1]
     assert contents(output, "0:1") == Path("cover.png").read_bytes()
