@@ -16,7 +16,7 @@ from .report import FileReport
 from .request import MUXERS, Request
 
 VIDEO_EXTENSIONS = frozenset(MUXERS) | {
-    *(".3gp", ".asf", ".avi", ".dv", ".ivf", ".m2v", ".m4v"),
+    *(".3gp", ".asf", ".avi", ".dv", ".f4v", ".ivf", ".m2t", ".m2v", ".m4v"),
     *(".mpeg", ".mpg", ".ogv", ".vob", ".wmv", ".y4m"),
 }
 FILES_AT_ONCE = 128  # each has a thread here that waits for its tasks, and an open lock
@@ -31,7 +31,9 @@ def pair_files(source: Path, target: Path, extension: str | None) -> list[tuple[
     if source.is_dir():
         if target.exists() and not target.is_dir():
             raise FarmError(f"the input is a folder, so the output {target} must be one too")
-        pairs = [(path, target / path.relative_to(source)) for path in _videos(source, target)]
+        pairs = [
+            (path, target / path.relative_to(source)) for path in _walk(source, target) if _is_video(path)
+        ]
         if not pairs:
             raise FarmError(f"{source} has no file ending in {' '.join(sorted(VIDEO_EXTENSIONS))}")
     elif source.is_file():
@@ -42,6 +44,11 @@ def pair_files(source: Path, target: Path, extension: str | None) -> list[tuple[
         pairs = [(path, out.with_suffix(f".{extension.lstrip('.')}")) for path, out in pairs]
     _check_outputs(pairs)
     return pairs
+
+
+def passed_over(source: Path, target: Path) -> list[Path]:
+    """What a folder holds besides its videos."""
+    return [path for path in _walk(source, target) if not _is_video(path)] if source.is_dir() else []
 
 
 def run_all(client: Client, requests: Sequence[Request], progress: Progress) -> list[FileReport]:
@@ -67,8 +74,12 @@ def run_all(client: Client, requests: Sequence[Request], progress: Progress) -> 
     ]
 
 
-def _videos(folder: Path, outputs: Path) -> Iterator[Path]:
-    """Hidden names are passed over, and so is the output folder if it lies inside."""
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_EXTENSIONS and not path.is_dir()
+
+
+def _walk(folder: Path, outputs: Path) -> Iterator[Path]:
+    """Files, and links to folders, but no hidden name, nor the output folder if it lies inside."""
 
     def fail(error: OSError) -> None:
         raise FarmError(f"cannot list {error.filename}: {error.strerror}")
@@ -79,9 +90,8 @@ def _videos(folder: Path, outputs: Path) -> Iterator[Path]:
             for name in folders
             if not name.startswith(".") and Path(parent, name).resolve() != outputs.resolve()
         )
-        for path in sorted(Path(parent, name) for name in names if not name.startswith(".")):
-            if path.suffix.lower() in VIDEO_EXTENSIONS:
-                yield path
+        names += [name for name in folders if Path(parent, name).is_symlink()]
+        yield from sorted(Path(parent, name) for name in names if not name.startswith("."))
 
 
 def _check_outputs(pairs: Sequence[tuple[Path, Path]]) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from distributed import Client
 
 from . import __version__
-from .batch import pair_files, run_all
+from .batch import pair_files, passed_over, run_all
 from .chain import Chain
 from .cluster import find_gpus, local_client, remote_client
 from .errors import FarmError
@@ -88,6 +88,10 @@ def _requests(arguments: argparse.Namespace, chain: Chain, options: Options) -> 
     pairs = pair_files(source, target, arguments.extension)
     if arguments.report not in {None, "-"}:
         _check_report(Path(arguments.report), pairs)
+
+    if others := passed_over(source, target):
+        kinds = sorted({"links to folders" if path.is_dir() else path.suffix or path.name for path in others})
+        print(f"passing over what is not named like a video: {', '.join(kinds)}", file=sys.stderr)
 
     ffmpeg = str(Path(arguments.ffmpeg).absolute()) if "/" in arguments.ffmpeg else arguments.ffmpeg
     nvdec = {"auto": chain.takes_cuda_frames(), "nvdec": True, "software": False}[arguments.decoder]

@@ -30,7 +30,7 @@ def test_awkward_names():
     assert frames("farm.mkv") == frames(Path(output).absolute())
 
 
-def test_folder_goes_on_past_a_bad_file():
+def test_folder_goes_on_past_a_bad_file(capsys):
     Path("in/deep").mkdir(parents=True)
     Path("in/out").mkdir()
     make_clip("in/deep/long.mp4", frames=24)
@@ -38,7 +38,10 @@ def test_folder_goes_on_past_a_bad_file():
     for name in ("bad.mp4", "old.mp4", "notes.txt", "out/old.mkv"):
         Path("in", name).write_text("not a video")
 
+    Path("in/linked").symlink_to("deep")
+
     farm("in", "in/out", "hflip", "--extension", "mkv", status=1)
+    assert "not named like a video: .txt, links to folders\n" in capsys.readouterr().err
     found = {Path(each["input"]).stem: (each["status"], each["frames"]) for each in reports()}
     assert found == {"bad": ("failed", 0), "old": ("skipped", 0), "short": ("done", 3), "long": ("done", 24)}
     assert "Invalid data" in reports()[0]["error"]
