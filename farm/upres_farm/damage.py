@@ -10,16 +10,12 @@ _INPUT = "[in#"  # how the demuxer's lines begin
 _READ_FAILED = re.compile(r"Error during demuxing: (?!Invalid data)(.*)")
 
 
-def has_corrupt_frames(output: Output) -> bool:
-    return "corrupt decoded frame" in output.log
-
-
-def find_damage(output: Output) -> list[str]:
-    """Messages about a run that read the input from its start. Raises if it could not read to the end."""
+def find_damage(output: Output) -> str | None:
+    """The first fault that a run met. Raises if it could not read on."""
     if failure := _READ_FAILED.search(output.log):
         raise FarmError(f"reading stopped before the end: {failure[1]}; check the storage and the file")
     lines = output.messages("error") + [line for line in output.messages("warning") if "corrupt in" in line]
     causes = [line.partition("] ")[2] for line in lines if line.startswith(_INPUT)]
-    if has_corrupt_frames(output):
+    if "corrupt decoded frame" in output.log:
         causes.append("some frames are corrupt")
-    return [f"the input is damaged: {causes[0]}"] if causes else []
+    return causes[0] if causes else None

@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from .commands import Commands, playlist
-from .damage import find_damage, has_corrupt_frames
+from .damage import find_damage
 from .errors import CannotSplitError, FarmError
 from .files import flush
 from .manifest import StoredChunk
@@ -26,12 +26,13 @@ _GRAPH_REBUILT = "Reconfiguring filter graph"
 
 def encode_chunk(
     programs: Programs, commands: Commands, chunk: Chunk, target: Path
-) -> tuple[StoredChunk, bool]:
-    """Also returns whether the decoder met corrupt frames."""
+) -> tuple[StoredChunk, str | None]:
+    """Also returns the damage that it met in the input."""
     rate = commands.request.chain.frames_per_input()
     for seek_us in chunk.seeks_us:
         target.unlink(missing_ok=True)
         output = _encode(programs, commands.chunk(chunk, seek_us, target), _FRAME_LINES)
+        damage = find_damage(output)
         if _GRAPH_REBUILT in output.log:
             raise CannotSplitError("the input's size, format or colour tags change on the way")
         pts, time_base = _encoded_frames(output)
@@ -43,20 +44,19 @@ def encode_chunk(
             f"the frames decoded from {float(chunk.pts[0] * chunk.time_base):.3f} s on "
             "do not have the timestamps that the input's packets promise"
         )
-    corrupt = has_corrupt_frames(output)
     if commands.request.discards:
-        return StoredChunk(len(pts), 0, rescale(pts[0], time_base, MICROSECOND), ""), corrupt
+        return StoredChunk(len(pts), 0, rescale(pts[0], time_base, MICROSECOND), ""), damage
 
     stored = _read_back(programs, target, len(pts))
     # A muxer may move a file's start. Measured this way, the concat demuxer moves it back.
     media = read_media(programs, target)
     moved = stored[0] - rescale(pts[0], time_base, media.video.time_base)
     start_us = media.start_us - rescale(moved, media.video.time_base, MICROSECOND)
-    return StoredChunk(len(pts), target.stat().st_size, start_us, read_header(programs, target)), corrupt
+    return StoredChunk(len(pts), target.stat().st_size, start_us, read_header(programs, target)), damage
 
 
-def encode_whole(programs: Programs, commands: Commands, target: Path) -> tuple[int, list[str]]:
-    """Returns the number of frames written, and messages about damage to the input."""
+def encode_whole(programs: Programs, commands: Commands, target: Path) -> tuple[int, str | None]:
+    """Returns the number of frames written, and the damage that it met in the input."""
     covers = _extract_covers(programs, commands, target)
     output = _encode(programs, commands.whole(target), [*covers, *_STORED_LINES])
     frames, damage = output.text.count("\n"), find_damage(output)
@@ -71,8 +71,8 @@ def encode_whole(programs: Programs, commands: Commands, target: Path) -> tuple[
 
 def join_chunks(
     programs: Programs, commands: Commands, chunks: Sequence[tuple[Path, StoredChunk]], target: Path
-) -> list[str]:
-    """Returns messages about damage to the input."""
+) -> str | None:
+    """Returns the damage that it met in the input."""
     if len({chunk.header for _, chunk in chunks}) > 1:
         raise CannotSplitError(
             "the encoder gave the chunks different codec headers (do the GPUs or drivers differ?)"

@@ -135,10 +135,9 @@ class Job:
                 if isinstance(encoded, CannotSplitError):
                     raise encoded
                 number, stored = missing[position].number, encoded.stored
-                if encoded.corrupt:
-                    self._say(
-                        f"the input has corrupt frames in or near {cuts[number]} to {cuts[number + 1] - 1}"
-                    )
+                if encoded.damage:
+                    place = f"in or near frames {cuts[number]} to {cuts[number + 1] - 1}"
+                    self._say(f"the input is damaged {place}: {encoded.damage}")
                 if not request.discards:
                     encoded.path.replace(workspace.chunk(number))
                 manifest.chunks[number] = stored
@@ -176,8 +175,8 @@ class Job:
             publish(finished.path, request.output, overwrite=request.overwrite)
         self._workspace.forget()
         self._report.frames = finished.frames
-        for message in finished.damage:
-            self._say(message)
+        if finished.damage:
+            self._say(f"the input is damaged: {finished.damage}")
 
     def _context(self, scratch: Scratch) -> tasks.Context:
         return tasks.Context(self._request, scratch, self._topic)

@@ -37,14 +37,14 @@ class Encoded:
     stored: StoredChunk
     worker: str
     seconds: float
-    corrupt: bool  # whether some of its input frames were
+    damage: str | None  # of the input
 
 
 @dataclass(frozen=True)
 class Finished:
     path: Path  # in the scratch folder
     frames: int
-    damage: Sequence[str] = ()  # messages about the input
+    damage: str | None = None  # of the input
 
 
 def survey_input(context: Context) -> Survey:
@@ -61,10 +61,10 @@ def encode_chunk(context: Context, found: Survey, chunk: Chunk) -> Encoded | Can
         )
     target = context.scratch.new_file(context.request.output.suffix)
     try:
-        stored, corrupt = encode.encode_chunk(programs, found.commands, chunk, target)
+        stored, damage = encode.encode_chunk(programs, found.commands, chunk, target)
     except CannotSplitError as reason:
         return reason
-    return Encoded(target, stored, str(get_worker().name), time.monotonic() - started, corrupt)
+    return Encoded(target, stored, str(get_worker().name), time.monotonic() - started, damage)
 
 
 def encode_whole(context: Context, found: Survey) -> Finished:

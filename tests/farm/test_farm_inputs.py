@@ -154,12 +154,13 @@ def test_audio_whose_clock_jumps_stays_in_step():
 def test_input_that_is_cut_short_is_reported(vf):
     clip = make_clip("in.mkv")
     os.truncate(clip, clip.stat().st_size * 4 // 5)
-    assert "the input is damaged: File ended prematurely" in farm(clip, "out.mkv", vf)["messages"]
+    assert farm(clip, "out.mkv", vf)["messages"][-1].endswith(": File ended prematurely")
 
 
 def test_corrupt_frames_are_reported_or_refused():
     clip = make_clip("in.mkv", *H264, "-bf", "0", "-bsf:v", "noise=amount=eq(n\\,32)*20")
-    assert farm(clip, "out.mkv", "null")["messages"] == ["the input has corrupt frames in or near 24 to 35"]
+    message = "the input is damaged in or near frames 24 to 35: some frames are corrupt"
+    assert farm(clip, "out.mkv", "null")["messages"] == [message]
     assert farm(clip, "strict.mkv", "null", encoder=["-xerror", "-c:v", "ffv1"], status=1)["error"]
 
 
