@@ -16,8 +16,7 @@ struct PairedTaps {
         constexpr float scale = 2 / mfsr::Sample::offset_steps;
         const auto both = [](float value) { return __float2half2_rn(value); };
         const uint32_t codes = sample.offset_codes() | twice_1024;
-        __half2 counts;
-        memcpy(&counts, &codes, sizeof codes);
+        const __half2 counts = *reinterpret_cast<const __half2 *>(&codes);
 
         const __half2 twice_offset = __hfma2(counts, both(scale), both(-1024 * scale - 1));
         const __half2 before = __hmul2_sat(twice_offset, both(-1));

@@ -1,4 +1,4 @@
-"""What mfsr makes of clean, compressed and otherwise blurred footage, against the picture that it starts from."""
+"""What mfsr makes of clean, compressed and otherwise blurred footage, against its single-frame start."""
 
 import numpy as np
 import pytest
