@@ -20,6 +20,8 @@ class Commands:
     muxer_options: frozenset[str] = frozenset()
     # ffmpeg rounds timestamps to the nominal frame rate, which would damage a variable one.
     keep_time_base: bool = False
+    # Whether NVDEC took the input. Then threads only cost surfaces; if it did not, they do the decoding.
+    decodes_on_gpu: bool = False
 
     @property
     def others(self) -> OtherStreams:
@@ -52,6 +54,7 @@ class Commands:
         seek = ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{seek_us}us"]
         return [
             *self._decoder(),
+            *(["-threads", "1"] if self.decodes_on_gpu else []),
             *([] if seek_us is None else seek),
             *self._source_at_origin(),
             *("-map", f"0:{VIDEO}", "-map_chapters", "-1"),

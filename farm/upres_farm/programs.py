@@ -20,6 +20,8 @@ POLL_SECONDS = 0.25
 ERROR_LINES = 4
 PR_SET_PDEATHSIG = 1
 
+# ffmpeg uses one CUDA stream, and a context with one work queue in place of eight starts sooner.
+_DEFAULTS = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
 _prctl = getattr(ctypes.CDLL(None), "prctl", None)
 
 
@@ -60,7 +62,7 @@ class Programs:
         return _hash_file(self.ffmpeg_path, self.ffmpeg_path.stat().st_ctime_ns)
 
     def _run(self, program: Path, arguments: Sequence[str]) -> Output:
-        environment = dict(os.environ, AV_LOG_FORCE_NOCOLOR="1")
+        environment = {**_DEFAULTS, **os.environ, "AV_LOG_FORCE_NOCOLOR": "1"}
         if self.gpu is not None:
             environment["CUDA_VISIBLE_DEVICES"] = self.gpu
         with tempfile.TemporaryFile() as text, tempfile.TemporaryFile() as log:

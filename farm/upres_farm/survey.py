@@ -18,6 +18,7 @@ from .workspace import Scratch
 # Prints the encoder's time base, and the timestamp that the frame had when it was decoded.
 _FIRST_FRAME = ("-stats_enc_pre:v:0", "pipe:1", "-stats_enc_pre_fmt:v:0", "{tb} {ptsi}")
 _NO_TIMESTAMP = 2**63 - 1
+_UPLOADING = "Uploading software frames"  # upres's filters log this
 _CUT_SHORT = "closed before the stream ended"  # look-ahead is lost in the rehearsal alone
 _UNUSED_OPTION = re.compile(r"Codec AVOption (\S+) .* has not been used")
 # MPEG-TS takes any codec without an error, but no player finds such a stream again.
@@ -49,6 +50,7 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
         rehearsal = _rehearse(programs, scratch, commands)
         packets, build = reading.result(), hashing.result()
 
+    commands = replace(commands, decodes_on_gpu=request.nvdec and _UPLOADING not in rehearsal.log)
     timeline, why_whole, overlap = None, None, Overlap()
     period, first_pts = rehearsal.text.split()[:2]
     # A filter that makes frames of its own gives them no such timestamp; it runs whole anyway.

@@ -23,7 +23,7 @@ _SEEK_BY_PTS = ("mov", "matroska", "nut")
 # the chunks that were running, so they are not longer than this.
 SHORTEST_CHUNK = 100
 LONGEST_CPU_CHUNK = 1000
-LONGEST_GPU_CHUNK = 5000
+LONGEST_GPU_CHUNK = 10_000
 
 
 @dataclass(frozen=True)

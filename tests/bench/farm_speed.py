@@ -70,27 +70,24 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="upres-bench-") as name:
         folder = Path(name)
         video = str(make_input(folder, options.size, frames))
+        nvdec = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if "_cuda" in options.vf else []
+        single, _ = timed([*QUIET, *nvdec, "-i", video, "-vf", options.vf, "-f", "null", "-"], folder)
+        print(f"single ffmpeg: {single:.2f} s, {frames / single:.0f} fps", flush=True)
+
         farm = [sys.executable, "-m", "upres_farm", "run", video, "-", "--vf", options.vf]
         farm += ["--ffmpeg", str(FFMPEG), "--report", "-", "--no-progress"]
-        runs = []
         for streams in options.streams:
             choice = [] if streams == "default" else ["--streams", streams]
             seconds, report = timed([*farm, *choice, "--", "-f", "null"], folder)
             [file] = json.loads(report)["files"]
             if file["frames"] != frames or file["why_whole"]:
                 sys.exit(f"the farm made {file['frames']} frames; it ran whole because {file['why_whole']}")
-            slowest = max(chunk["seconds"] for chunk in file["chunks"])
+            chunks = " ".join(f"{chunk['seconds']:.1f}" for chunk in file["chunks"])
             print(
-                f"farm, {streams} streams: {seconds:.2f} s, {frames / seconds:.0f} fps (the job itself "
-                f"{file['seconds']:.2f} s, the slowest of {len(file['chunks'])} chunks {slowest:.2f} s)",
+                f"farm, {streams} streams: {seconds:.2f} s, {frames / seconds:.0f} fps, "
+                f"{single / seconds:.2f} times as fast (the job {file['seconds']:.2f} s; chunks {chunks})",
                 flush=True,
             )
-            runs.append((streams, seconds))
-
-        single, _ = timed([*QUIET, *file["single_run"][1:]], folder)
-    print(f"single ffmpeg: {single:.2f} s, {frames / single:.0f} fps")
-    for streams, seconds in runs:
-        print(f"farm, {streams} streams: {single / seconds:.2f} times as fast")
 
 
 if __name__ == "__main__":

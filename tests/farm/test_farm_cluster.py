@@ -142,6 +142,19 @@ def test_local_cluster_listens_on_loopback_only():
     assert {each.laddr.ip for each in listening} == {LOOPBACK}
 
 
+@pytest.mark.parametrize(("log", "threads"), [("", "-threads 1"), ("Uploading software frames", "")])
+def test_decoder_keeps_its_threads_only_if_nvdec_declines(log, threads):
+    """The wrapper notes the decoder's options, and decodes in software."""
+    script = f"""
+    case "$*" in *trim=*) echo "$CUDA_DEVICE_MAX_CONNECTIONS $*" | sed 's/ -[sc][eo].*//' >>runs; esac
+    for word; do shift; case "$word" in -hwaccel*|cuda) ;; *) set -- "$@" "$word"; esac; done
+    echo {log} >&2"""
+    clip = make_clip("in.mp4", frames=24)
+    farm(clip, "out.mkv", "null", "--decoder", "nvdec", "--ffmpeg", wrap_ffmpeg(script))
+    runs = {(line[0], line.rpartition("cuda")[2].strip()) for line in Path("runs").read_text().splitlines()}
+    assert runs == {("1", threads)}
+
+
 def test_workers_are_pinned_to_the_gpus(monkeypatch):
     wrapper = wrap_ffmpeg('case "$*" in *trim=*) echo "$CUDA_VISIBLE_DEVICES" >>devices; esac')
     listing = Path("bin/nvidia-smi")

@@ -143,6 +143,6 @@ def test_chunks_cover_every_frame_once_and_seek_before_their_overlap():
             assert all(seek is None or seek <= read[0] for seek in chunk.seeks_us)
 
 
-@pytest.mark.parametrize(("frames", "count"), [(50, 1), (350, 3), (20_000, 7), (40_000, 14)])
+@pytest.mark.parametrize(("frames", "count"), [(50, 1), (350, 3), (40_000, 7), (80_000, 14)])
 def test_chunk_count_fills_the_streams(frames, count):
     assert chunk_count(frames, 7, on_gpu=True) == count
