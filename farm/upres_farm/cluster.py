@@ -85,6 +85,8 @@ def remote_client(address: str, ca_file: str | None, cert: str | None, key: str 
     """Without TLS files, Dask's own configuration decides about security."""
     given = {"tls_ca_file": ca_file, "tls_client_cert": cert, "tls_client_key": key}
     files = {name: path for name, path in given.items() if path}
+    # A lost scheduler fails the job with a message; Dask would add a traceback.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         security = Security(require_encryption=True, **files) if files else None
         return Client(address, security=security)

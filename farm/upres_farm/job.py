@@ -47,7 +47,7 @@ class Job:
             report.error = f"{type(error).__name__}: {error}"
         if report.error:
             self._progress.say(f"{self._request.input}: error: {report.error}")
-        self._progress.end(self._request.output)
+        self._progress.end(self._request.output, failed=report.status == "failed")
         report.seconds = round(time.monotonic() - started, 3)
         return report
 

@@ -27,6 +27,7 @@ class Progress:
         self._parts: dict[Path, dict[int, int]] = {}  # frames done, by file and chunk
         self._done = 0
         self._encoded = 0  # in this run: resumed chunks must not raise the rate
+        self._some_failed = False
         self._history = deque([(time.monotonic(), 0)])  # of (time, frames encoded)
 
     def begin(self, file: Path, total: int, resumed: dict[int, int]) -> None:
@@ -49,10 +50,11 @@ class Progress:
             if time.monotonic() - self._history[-1][0] >= interval:
                 self._draw()
 
-    def end(self, file: Path) -> None:
+    def end(self, file: Path, *, failed: bool) -> None:
         """Whatever became of the file, none of its frames is left to do."""
         with self._lock:
             self._totals[file] = sum(self._parts.pop(file, {}).values())
+            self._some_failed |= failed
 
     def say(self, message: str) -> None:
         with self._lock:
@@ -60,7 +62,9 @@ class Progress:
 
     def close(self) -> None:
         with self._lock:
-            if self._done and self._show_bar:
+            if self._some_failed:  # a full bar would say that all is done
+                self._write("")
+            elif self._done and self._show_bar:
                 self._draw()
                 self._stream.write("\n" if self._on_terminal else "")
 

@@ -125,6 +125,15 @@ def test_resumed_frames_do_not_count_in_the_rate():
     assert "50/100 frames  0.0 fps" in stream.getvalue()
 
 
+def test_failed_job_does_not_end_on_a_full_bar():
+    stream = io.StringIO()
+    progress = Progress(stream, 1, show_bar=True)
+    progress.begin(Path("out"), 100, {0: 4})
+    progress.end(Path("out"), failed=True)
+    progress.close()
+    assert not stream.getvalue()
+
+
 def test_chunks_cover_every_frame_once_and_seek_before_their_overlap():
     generator = random.Random(1)
     for _ in range(300):
