@@ -138,7 +138,7 @@ private:
         float low = 0; // the lowest quarter of the frequencies
         for (int i = 0; i < block_area / 4; i++)
             low += view.relative(i / 4 * block_side + i % 4);
-        view.coarseness = clamp((low / (block_area / 4) - 1) / 3, 0.0f, 1.0f);
+        view.coarseness = clamp((4 * low / block_area - 1) / 3, 0.0f, 1.0f);
 
         view.total_blocks = 0;
         for (const float count : view.blocks)

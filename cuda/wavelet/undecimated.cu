@@ -35,7 +35,8 @@ __device__ __forceinline__ void walk(const Plane &fine, int level, int lead, con
 #pragma unroll
     for (int k = 1; k < Taps; k++)
         read_next();
-#pragma unroll(Taps <= 4 ? 8 : 2)
+    [[maybe_unused]] constexpr int rows_in_flight = Taps <= 4 ? 8 : 2;
+#pragma unroll rows_in_flight
     for (int i = 0; i < uwt_strip; i++) {
         read_next();
         if (top + i * spacing < fine.height)
