@@ -40,10 +40,12 @@ __device__ __forceinline__ void filter_across(const ResampleArgs &args, int top,
     const int first_row = threadIdx.x / resample_tile_width;
     const ptrdiff_t advance = rows_at_once * from.pitch;
     const uint8_t *line = from.row(top + first_row) + __ldg(args.across.first + x) * step;
-#pragma unroll(Count ? 6 : 2)
+    constexpr int rows_unrolled = Count ? 6 : 2;
+    constexpr int taps_unrolled = Count ? Count : 2;
+#pragma unroll rows_unrolled
     for (int row = first_row; row < rows; row += rows_at_once, line += advance) {
         int sum = 0;
-#pragma unroll(Count ? Count : 2)
+#pragma unroll taps_unrolled
         for (int k = 0; k < taps; k++) {
             const int value = __ldg(reinterpret_cast<const Sample *>(line + k * step));
             sum +=
@@ -61,7 +63,8 @@ __device__ __forceinline__ void filter_down(const Taps &down, int y, int top, in
     const int first = __ldg(down.first + y) - top;
     const int16_t *weights = down.weights + y * (Count ? Count : down.taps);
     const int end = Count ? Count : min(down.taps, rows - first);
-#pragma unroll(Count ? Count : 1)
+    constexpr int taps_unrolled = Count ? Count : 1;
+#pragma unroll taps_unrolled
     for (int k = Count ? 0 : max(0, -first); k < end; k++) {
         const int weight = __ldg(weights + k);
         const Vector<int, run> levels = batch[first + k][threadIdx.x % 32];

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support.ffmpeg import NVDEC, File, Job, encode, probe, process
+from support.ffmpeg import NVDEC, File, Job, encode, process
 from support.filters import FILTERS, link
 from support.settings import DATA, ON_GPU, OUTPUT
 from support.video import Video, flat, psnr
@@ -19,7 +19,6 @@ SHRINK = "scale={}:{}:flags=area+accurate_rnd+full_chroma_int,format=gbrp".forma
 # The GPU runs four seconds of a file and keeps the first frames; the twins, which are slower, run only those.
 FIRST_FRAMES = "select='lt(n,2)'" if ON_GPU else "trim=end_frame=2"
 LEAST_PSNR = 25
-NVDEC_FAULT = "; FFmpeg's NVDEC code misplaces the chroma of an odd height, see docs/formats.md"
 ROUTES = [NVDEC, []] if ON_GPU else [[]]
 
 
@@ -50,10 +49,6 @@ def thumbnails_on_any_card(path):
     return thumbnails(path, ["-c:v", "libdav1d"])
 
 
-def has_odd_height(path):
-    return probe(path, "stream=height")["streams"][0]["height"] % 2
-
-
 def try_file(path):
     """A row of the sheet, and what is wrong with it."""
     try:
@@ -62,11 +57,7 @@ def try_file(path):
         blank = flat((255, 0, 255), size=THUMBNAIL, pix_fmt="gbrp")
         return [blank] * (1 + len(ROUTES) * len(FILTERS)), f"{path.name}: {str(error)[-500:]}"
     scores = [round(psnr(np.stack(each.planes), np.stack(row[0].planes)), 1) for each in row[1:]]
-    if min(scores) >= LEAST_PSNR:
-        return row, ""
-    only_behind_nvdec = min(scores[-len(FILTERS) :]) >= LEAST_PSNR
-    cause = NVDEC_FAULT if only_behind_nvdec and has_odd_height(path) else ""
-    return row, f"{path.name}: {scores} dB from the scaler{cause}"
+    return row, f"{path.name}: {scores} dB from the scaler" if min(scores) < LEAST_PSNR else ""
 
 
 @pytest.mark.both
@@ -81,7 +72,4 @@ def test_real_files(folder, tmp_path):
     sheet = encode(Video("gbrp", planes), tmp_path / "sheet.png", "-update", 1)
     OUTPUT.mkdir(parents=True, exist_ok=True)
     (OUTPUT / f"{folder}.png").write_bytes(sheet.read_bytes())
-    report = "\n".join(filter(None, problems))
-    assert all(problem.endswith(NVDEC_FAULT) for problem in problems if problem), report
-    if report:
-        pytest.skip(f"all but these are right: {report}")
+    assert not any(problems), "\n".join(filter(None, problems))

@@ -66,8 +66,7 @@ class Filter:
         """On the GPU, `before`, the filter and `after` get CUDA frames, unless `software` or they cannot."""
         pix_fmt = options.get("format", video.pix_fmt)
         chain = link(before, self(**options), after)
-        # FFmpeg's own copies to and from the GPU leave out the last chroma row of an odd height.
-        if software or video.size[1] % 2 or not {video.pix_fmt, pix_fmt} <= set(cuda_formats()):
+        if software or not {video.pix_fmt, pix_fmt} <= set(cuda_formats()):
             return Job(video, chain, pix_fmt)
         return Job(video, self.around(chain, pix_fmt), pix_fmt)
 
