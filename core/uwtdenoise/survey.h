@@ -66,6 +66,26 @@ struct SurveyArgs {
     Histograms *histograms; // one for each component
 };
 
+// The nearest of `reach` frames on one side that does not repeat the block at `place`, or 0 if all do. Film
+// at 60 frames a second and animation show a picture three times, and its repeats say nothing about the
+// noise.
+UPRES_INLINE int first_fresh_step(const Stack &stack, int side, int reach, Place place)
+{
+    for (int step = 0; step < reach; step++) {
+        const auto changed = [&](int x, int y) {
+            return stack.neighbours[side][step].at(place.left + x, place.top + y) !=
+                   stack.centre.at(place.left + x, place.top + y);
+        };
+        int changes = 0; // the two diagonals are enough to tell
+        UPRES_UNROLL
+        for (int i = 0; i < block_side; i++)
+            changes += changed(i, i) + changed(block_side - 1 - i, i);
+        if (changes > 0)
+            return step;
+    }
+    return 0;
+}
+
 // `difference` holds the block at `place`. Finds its match on one side, `motion` away, and leaves their
 // difference and their sum, scaled to have the noise of one frame. False if there is no match.
 UPRES_INLINE bool compare_in_time(Block &difference, Block &sum, flow::Vector &motion, const SurveyArgs &args,
@@ -74,14 +94,16 @@ UPRES_INLINE bool compare_in_time(Block &difference, Block &sum, flow::Vector &m
     constexpr float middle = (block_side - 1) / 2.0f;
     constexpr float root_half = 0.707106781f;
     const flow::Path &path = args.volume.paths[side];
-    if (path.reach() == 0)
+    const int reach = path.reach();
+    if (reach == 0)
         return false;
-    motion = stack.to_samples(path.steps[0].at(
+    const int step = first_fresh_step(stack, side, reach, place);
+    motion = stack.to_samples(path.steps[step].at(
         stack.to_picture(static_cast<float>(place.left) + middle, static_cast<float>(place.top) + middle)));
     Patch matches[4];
     for (int i = 0; i < 4; i++) {
         const Place cell{place.left + i % 2 * cell_side, place.top + i / 2 * cell_side};
-        if (!cell.load(matches[i], stack.neighbours[side][0], *args.interpolator, motion))
+        if (!cell.load(matches[i], stack.neighbours[side][step], *args.interpolator, motion))
             return false;
     }
     fill_block(sum, [&](int x, int y) {

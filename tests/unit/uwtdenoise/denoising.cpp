@@ -113,6 +113,20 @@ TEST(uwtdenoise, repeated_frames_are_denoised_like_one)
     expect_close(run(device, job, Clip(5, image))[2], run(device, job, image));
 }
 
+// From one frame, fine texture looks like noise, and would be smeared in every third frame.
+TEST(uwtdenoise, the_estimate_looks_past_repeated_frames)
+{
+    constexpr int sigma = 3, showings = 3;
+    const Image textured = with_noise(moving_scene(format("gray", 160, 128), 1), 12)[0];
+    // The first picture's noise is drawn from the same numbers as the texture, so it is left out.
+    const Clip pictures = with_noise(Clip(3, textured), sigma);
+    Clip clip(showings, pictures[1]);
+    clip.insert(clip.end(), showings, pictures[2]);
+    const std::vector<UpresFrame> frames = statistics(device, clip, 2);
+    for (size_t frame = 1; frame + 1 < frames.size(); frame++)
+        EXPECT_NEAR(frames[frame].noise[0], sigma, 0.5);
+}
+
 TEST(uwtdenoise, a_clean_graphic_is_left_alone)
 {
     const Image image =
