@@ -36,6 +36,14 @@ int preset_iterations(UpresPreset preset, int factor)
     return preset != UPRES_PRESET_SLOW ? 10 : factor == 2 ? 12 : 16;
 }
 
+// The passes were fitted with few iterations, and stopping early regularises too. A longer run would go on to
+// fit the errors of the motion, and end below the start.
+float automatic_lambda(int iterations, int usual_iterations)
+{
+    constexpr float enough = 4; // for a run to convergence
+    return clamp(static_cast<float>(iterations) / static_cast<float>(usual_iterations), 1.0f, enough);
+}
+
 } // namespace
 
 int default_radius(UpresPreset preset)
@@ -47,10 +55,11 @@ Settings settings_of(const Plan &plan)
 {
     const UpresConfig &config = plan.config;
     const UpresPreset preset = config.preset;
-    const int iterations =
-        config.iterations == UPRES_AUTO ? preset_iterations(preset, plan.factor) : config.iterations;
-    const float lambda = config.lambda == UPRES_AUTO ? 1 : config.lambda;
+    const int usual_iterations = preset_iterations(preset, plan.factor);
+    const int iterations = config.iterations == UPRES_AUTO ? usual_iterations : config.iterations;
     require_range("iterations", iterations, 1, max_iterations);
+    const float lambda =
+        config.lambda == UPRES_AUTO ? automatic_lambda(iterations, usual_iterations) : config.lambda;
     require_range("lambda", lambda, 0, max_lambda);
     require_range("blur", config.blur, 0, max_blur);
 

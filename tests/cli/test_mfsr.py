@@ -45,6 +45,23 @@ def test_a_pan_shimmers_less():
     assert result < 0.75 * start
 
 
+def test_a_long_run_does_not_fit_the_errors_of_the_motion():
+    def rippling(component, frame, x, y):
+        across = x + SPEED[0] * frame + np.sin(y / 5 + frame)
+        down = y + SPEED[1] * frame + np.sin(x / 6 + 2 * frame)
+        return scene_at(across, down, component)
+
+    truth = paint(rippling, size=(96, 64), frames=5, pix_fmt="gray")
+    video = shrink(truth, 2)
+    automatic, weak, start = process(
+        MFSR.job(video, iterations=80),
+        MFSR.job(video, iterations=80, **{"lambda": 1}),
+        SRCNN.job(video),
+    )
+    assert gain(automatic, start, truth) > 0.5
+    assert gain(automatic, weak, truth) > 1
+
+
 @pytest.mark.parametrize("crf", [23, 38])
 def test_compressed_footage_loses_nothing(crf, tmp_path):
     truth = fine_pan(frames=7)
