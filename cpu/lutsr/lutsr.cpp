@@ -19,6 +19,7 @@ using Patch = uint32_t[band_rows + 2 * reach][span + 2 * reach];
 
 struct Job {
     const Model &model;
+    const int16_t *entries; // the model's, widened
     Source source;
     Target target;
     WeightMap weights;
@@ -33,17 +34,21 @@ struct OneThread {
     }
 };
 
-// A table's block as vectors, padded to a power of two. Three tables' blends fit 16 bits.
+// A table's block, or a sum of them, as one vector of 16-bit lanes. Three tables' blends fit.
+constexpr int lanes_for(int scale)
+{
+    return scale == 2 ? 4 : 16;
+}
+
 template <int Scale>
 struct Lanes {
-    static constexpr int count = Scale == 2 ? 4 : 16;
-    typedef int8_t Entry __attribute__((vector_size(count)));      // NOLINT(modernize-use-using)
+    static constexpr int count = lanes_for(Scale);
     typedef int16_t Blend __attribute__((vector_size(2 * count))); // NOLINT(modernize-use-using)
 };
 
 // Adds one table's look-ups at one rotation to the blends of a span in row `row` of the patch.
 template <int Scale>
-UPRES_INLINE void look_up(const Model &model, const Patch &patch, int row, int width, int table, int rotation,
+UPRES_INLINE void look_up(const Job &job, const Patch &patch, int row, int width, int table, int rotation,
                           typename Lanes<Scale>::Blend *blends)
 {
     constexpr uint32_t block = Scale * Scale;
@@ -64,13 +69,16 @@ UPRES_INLINE void look_up(const Model &model, const Patch &patch, int row, int w
         }
     }
 
-    const int8_t *entries = &model.entries[size_t{block} * table_entries * table];
-    for (int x = 0; x < width; x++)
+    const int16_t *entries = job.entries + size_t{block} * table_entries * table;
+    for (int x = 0; x < width; x++) {
+        typename Lanes<Scale>::Blend blend = blends[x];
         for (int i = 0; i < 5; i++) {
-            typename Lanes<Scale>::Entry entry;
+            typename Lanes<Scale>::Blend entry;
             std::memcpy(&entry, entries + corners[i][x], sizeof(entry));
-            blends[x] += __builtin_convertvector(entry, typename Lanes<Scale>::Blend) * weights[i][x];
+            blend += entry * weights[i][x];
         }
+        blends[x] = blend;
+    }
 }
 
 template <int Scale>
@@ -79,7 +87,7 @@ UPRES_INLINE void upscale_span(const Job &job, const Patch &patch, int row, int 
     typename Lanes<Scale>::Blend blends[rotations][span] = {};
     for (int rotation = 0; rotation < rotations; rotation++)
         for (int table = 0; table < job.model.tables; table++)
-            look_up<Scale>(job.model, patch, row, width, table, rotation, blends[rotation]);
+            look_up<Scale>(job, patch, row, width, table, rotation, blends[rotation]);
 
     const Convention convention = job.model.convention;
     const Target target = job.target;
@@ -127,7 +135,10 @@ public:
         : device_(device), components_(plan.treated), model_(load_model(plan, read_model)),
           weights_(weight_map_for(plan))
     {
-        model_.entries.resize(model_.entries.size() + Lanes<3>::count); // the last vector overhangs its block
+        // The last vector overhangs its block.
+        entries_ = Buffer(device, sizeof(int16_t) * (model_.entries.size() + lanes_for(model_.scale)));
+        std::fill_n(std::copy(model_.entries.begin(), model_.entries.end(), entries_.data<int16_t>()),
+                    lanes_for(model_.scale), 0);
         if (model_.rotnet) {
             tiles_ = Buffer(device, sizeof(RotationWeights) * weights_.columns * weights_.rows);
             weights_.tiles = tiles_.data<RotationWeights>();
@@ -137,7 +148,8 @@ public:
     void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
     {
         for (int component = 0; component < components_; component++) {
-            const Job job{model_, window[window.centre][component], targets[component], weights_};
+            const Job job{model_, entries_.data<int16_t>(), window[window.centre][component],
+                          targets[component], weights_};
             if (model_.rotnet)
                 weigh_tiles(*model_.rotnet, job.source);
             device_.parallel_rows(job.source.height, band_rows, [&](int top, int bottom, int /*worker*/) {
@@ -160,7 +172,7 @@ private:
     int components_;
     Model model_;
     WeightMap weights_;
-    Buffer tiles_;
+    Buffer entries_, tiles_;
 };
 
 } // namespace
