@@ -57,6 +57,7 @@ public:
     // Copies extent.height rows of extent.width bytes. A source on the host is free again on return; a
     // destination on the host is complete after wait().
     virtual void copy(Rows to, Rows from, Size extent) = 0;
+    virtual void clear(void *memory, size_t bytes) = 0;
     virtual void wait() = 0;
 
     virtual void resample(const ResampleArgs &args) = 0;

@@ -69,7 +69,7 @@ UPRES_INLINE void shape_cell(const State &state, int x, int y)
         // Rounding the diagonal up and the rest towards 0 keeps the matrix positive definite.
         state.metrics[(y * Factor + j) * state.start.width + x * Factor + i] = {
             static_cast<uint8_t>(scale - lean * mean.xx + 1),
-            static_cast<uint8_t>(scale - lean * mean.yy + 1), static_cast<int8_t>(-lean * mean.xy)};
+            static_cast<uint8_t>(scale - lean * mean.yy + 1), static_cast<int8_t>(-lean * mean.xy), 0};
         strongest = greater(strongest, strength);
     }
 

@@ -17,6 +17,7 @@ struct alignas(4) Metric {
     static constexpr float steps = 254;
     uint8_t xx, yy;
     int8_t xy;
+    uint8_t unused; // named so that it is written: a metric is read as one word
 };
 
 // A vector in memory.

@@ -27,7 +27,9 @@ OwnedPlanes::OwnedPlanes(Backend &backend, const std::vector<Size> &sizes, int s
 {
     for (size_t i = 0; i < sizes.size(); i++) {
         const unsigned pitch = align_up(sizes[i].width, row_alignment) * sample_bytes;
-        memory_[i] = Buffer(backend, size_t{pitch} * sizes[i].height);
+        const size_t bytes = size_t{pitch} * sizes[i].height;
+        memory_[i] = Buffer(backend, bytes);
+        backend.clear(memory_[i].data(), bytes); // kernels load the rows' padding too, and then drop it
         planes_[i] = {memory_[i].data(), pitch, sizes[i].width, sizes[i].height};
     }
 }

@@ -14,6 +14,11 @@ void Device::copy(Rows to, Rows from, Size extent)
                     static_cast<const uint8_t *>(from.data) + y * from.pitch, extent.width);
 }
 
+void Device::clear(void *memory, size_t bytes)
+{
+    std::memset(memory, 0, bytes);
+}
+
 void *Device::allocate(size_t bytes)
 {
     void *memory = nullptr;

@@ -46,6 +46,7 @@ public:
     }
 
     void copy(Rows to, Rows from, Size extent) override;
+    void clear(void *memory, size_t bytes) override;
     void wait() override {}
     void resample(const ResampleArgs &args) override;
     void convert_colour(const ColourArgs &args) override;

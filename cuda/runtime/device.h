@@ -52,12 +52,10 @@ public:
         launch_bytes(kernel, grid, &args);
     }
 
-    // Queues setting memory to zero.
-    void clear(void *memory, size_t bytes);
-
     void enter() override;
     void leave() noexcept override;
     void copy(Rows to, Rows from, Size extent) override;
+    void clear(void *memory, size_t bytes) override;
     void wait() override;
     void resample(const ResampleArgs &args) override;
     void convert_colour(const ColourArgs &args) override;
