@@ -72,6 +72,7 @@ UPRES_INLINE void look_up(const Job &job, const Patch &patch, int row, int width
     const int16_t *entries = job.entries + size_t{block} * table_entries * table;
     for (int x = 0; x < width; x++) {
         typename Lanes<Scale>::Blend blend = blends[x];
+#pragma GCC unroll 5
         for (int i = 0; i < 5; i++) {
             typename Lanes<Scale>::Blend entry;
             std::memcpy(&entry, entries + corners[i][x], sizeof(entry));
@@ -91,20 +92,24 @@ UPRES_INLINE void upscale_span(const Job &job, const Patch &patch, int row, int 
 
     const Convention convention = job.model.convention;
     const Target target = job.target;
-    for (int x = left; x < left + width; x++) {
+    int levels[Scale][span * Scale];
+    for (int x = 0; x < width; x++) {
         int weights[rotations] = {1 << weight_bits, 1 << weight_bits, 1 << weight_bits, 1 << weight_bits};
         if (job.weights.tiles)
-            job.weights.at(x, y, weights);
-        int sums[Scale * Scale] = {};
-#pragma GCC unroll 4
-        for (int rotation = 0; rotation < rotations; rotation++)
+            job.weights.at(left + x, y, weights);
+        const int centre = job.source.at(left + x, y);
 #pragma GCC unroll 16
-            for (int i = 0; i < Scale * Scale; i++)
-                sums[turned_index(i, Scale, rotation)] += blends[rotation][x - left][i] * weights[rotation];
-        const int centre = job.source.at(x, y);
-        for (int i = 0; i < Scale * Scale; i++)
-            target.store(x * Scale + i % Scale, y * Scale + i / Scale, convention.level(centre, sums[i]));
+        for (int i = 0; i < Scale * Scale; i++) {
+            int sum = 0;
+#pragma GCC unroll 4
+            for (int rotation = 0; rotation < rotations; rotation++) // turning back finds what lands here
+                sum += blends[rotation][x][turned_index(i, Scale, -rotation & 3)] * weights[rotation];
+            levels[i / Scale][x * Scale + i % Scale] = convention.level(centre, sum);
+        }
     }
+    for (int i = 0; i < Scale; i++)
+        for (int x = 0; x < width * Scale; x++)
+            target.store(left * Scale + x, y * Scale + i, levels[i][x]);
 }
 
 UPRES_VECTORISED void upscale_band(const Job &job, int top, int bottom)

@@ -11,12 +11,14 @@ namespace {
 // One task makes a tile of the output. Its sums and one filtered row stay on the stack, at any ratio.
 constexpr int tile_width = 256;
 constexpr int tile_height = 32;
+constexpr int enlarging_taps = 6;
 
 struct Tile {
     int lane, left, top, width, height;
 };
 
-template <typename Sample>
+// Count is the number of taps, or 0 for any.
+template <typename Sample, int Count>
 UPRES_INLINE void filter_row(const ResampleArgs &args, const Tile &tile, int y, int *levels)
 {
     const Source from = args.from[tile.lane];
@@ -28,7 +30,7 @@ UPRES_INLINE void filter_row(const ResampleArgs &args, const Tile &tile, int y, 
         const Sample *samples = row + across.first[x] * step;
         const int16_t *weights = across.weights + x * across.taps;
         int sum = 0;
-        for (int k = 0; k < across.taps; k++)
+        for (int k = 0; k < (Count ? Count : across.taps); k++)
             sum += weights[k] * from.level(samples[k * step]);
         levels[i] = shift_rounded(sum, tap_bits);
     }
@@ -43,10 +45,15 @@ UPRES_VECTORISED void resample_tile(const ResampleArgs args, const Tile tile)
 
     // Each input row is filtered once, and added to every output row that it reaches.
     for (int y = first[0]; y < first[tile.height - 1] + down.taps; y++) {
-        if (args.from[tile.lane].bytes == 1)
-            filter_row<uint8_t>(args, tile, y, levels);
+        const bool enlarges = args.across.taps == enlarging_taps;
+        if (args.from[tile.lane].bytes == 1 && enlarges)
+            filter_row<uint8_t, enlarging_taps>(args, tile, y, levels);
+        else if (args.from[tile.lane].bytes == 1)
+            filter_row<uint8_t, 0>(args, tile, y, levels);
+        else if (enlarges)
+            filter_row<uint16_t, enlarging_taps>(args, tile, y, levels);
         else
-            filter_row<uint16_t>(args, tile, y, levels);
+            filter_row<uint16_t, 0>(args, tile, y, levels);
         for (int row = 0; row < tile.height; row++) {
             const int tap = y - first[row];
             if (tap < 0 || tap >= down.taps)
