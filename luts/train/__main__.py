@@ -12,6 +12,8 @@ from .loop import Length
 from .patches import TrainingData
 from .plan import NAMES, Plan, Settings
 
+PRECISIONS = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp32": torch.float32}
+
 
 def _parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m luts.train", description=__doc__)
@@ -25,6 +27,7 @@ def _parse_options() -> argparse.Namespace:
     add("--rate-factor", type=float, default=1, help="scales the learning rates; try 0.3 with --init")
     add("--seed", type=int, default=0)
     add("--device", default="cuda" if torch.cuda.is_available() else "cpu", choices=["cuda", "cpu"])
+    add("--precision", choices=PRECISIONS, help="of the features (default: fp16 on a GPU, else fp32)")
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--seconds", type=float, default=360, help="in all (default 360)")
     length.add_argument("--steps", type=int, help="of each run; repeats exactly, but is slower")
@@ -60,7 +63,13 @@ def main() -> None:
         data = TrainingData(options.data, options.compressed, device)
         length = Length(options.seconds - (time.monotonic() - start), options.steps)
         settings = Settings(
-            options.output, options.init, length, options.seed, options.compressed_share, options.rate_factor
+            options.output,
+            options.init,
+            length,
+            options.seed,
+            options.compressed_share,
+            options.rate_factor,
+            PRECISIONS[options.precision or ("fp16" if device.type == "cuda" else "fp32")],
         )
         plan = Plan(list(NAMES) if "all" in options.models else options.models, data, settings)
     except (OSError, ValueError) as error:

@@ -19,6 +19,7 @@ class Learner(nn.Module, ABC):  # type: ignore[misc, unused-ignore]
     batch: int  # patches a step
     rate: float  # the peak learning rate
     weight_decay: float
+    working_type = torch.float32  # of the features; the base picture and the loss stay in fp32
 
     @abstractmethod
     def forward(self, inputs: Tensor) -> Tensor:
@@ -54,11 +55,6 @@ class Layers(nn.Module):  # type: ignore[misc, unused-ignore]
     def assign(self, weights: Tensor, biases: Tensor) -> None:
         with torch.no_grad():
             self.matrices.copy_(torch.cat([weights.movedim(2, 4).flatten(2), biases[..., None]], 2))
-
-
-def working_type(device: torch.device) -> torch.dtype:
-    """Half precision on a GPU, as in the filters. The base picture and the loss stay in fp32."""
-    return torch.float16 if device.type == "cuda" else torch.float32
 
 
 def convolve(features: Tensor, weights: Tensor, biases: Tensor) -> Tensor:

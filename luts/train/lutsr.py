@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .learner import Layers, Learner, convolve, project, working_type
+from .learner import Layers, Learner, convolve, project
 from .lookup import Lookup
 from .modelfile import Model, new_model
 from .patches import Geometry
@@ -80,7 +80,7 @@ class TableNetwork(_TableLearner):
         self.register_buffer("output_gain", height * 2)
 
     def tables(self) -> Tensor:
-        features = self.features.to(working_type(self.features.device)).permute(0, 3, 1, 2)
+        features = self.features.to(self.working_type).permute(0, 3, 1, 2)
         for layers in (self.first, self.inner):
             features = convolve(features, *layers.weights())
         entries = project(features, self.last).permute(0, 2, 3, 1).reshape(NODES**4, self.count, -1)

@@ -69,6 +69,7 @@ class Settings:
     seed: int
     compressed_share: float
     rate_factor: float
+    working_type: torch.dtype
 
 
 class Plan:
@@ -145,6 +146,7 @@ class Plan:
             torch.default_generator.manual_seed(seed)
             learner = self._learner(job)
             learner.rate *= self.settings.rate_factor
+            learner.working_type = self.settings.working_type
             sampler = Sampler(self.data, learner.geometry, self.settings.compressed_share, seed)
             return Run(job.name, learner, sampler)
         except (RuntimeError, ValueError, KeyError):

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from . import cubic
-from .learner import Layers, Learner, convolve, project, working_type
+from .learner import Layers, Learner, convolve, project
 from .modelfile import Model, new_model
 from .patches import Geometry
 from .reference import srcnn_layers
@@ -42,7 +42,7 @@ class _Network(Learner):
 
     def detail(self, pictures: Tensor) -> Tensor:
         """[n, side, side] code values -> [n, outputs, rows, columns] code values."""
-        samples = (pictures * (_GAIN / 256) - _GAIN / 2).to(working_type(pictures.device))
+        samples = (pictures * (_GAIN / 256) - _GAIN / 2).to(self.working_type)
         samples = functional.pad(samples, (0, 0, 0, 0, 0, 1))  # one more picture: the flat one
         radius = self.kernel // 2
         centres = samples[:, radius:-radius, radius:-radius, None]
