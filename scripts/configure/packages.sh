@@ -49,6 +49,8 @@ missing_optional_packages() {
     have_library check || echo check
     find_python
     have_test_modules "$PYTHON" || echo python3-numpy python3-pytest python3-pytest-xdist
+    # apt's package would not reach any other Python.
+    [[ $PYTHON != /usr/bin/python3 ]] || "$PYTHON" -c 'import xdist' &>/dev/null || echo python3-pytest-xdist
     "$PYTHON" -c 'import ensurepip' &>/dev/null || echo python3-venv
 }
 
