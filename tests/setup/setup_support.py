@@ -3,10 +3,9 @@
 import os
 import subprocess
 import tarfile
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / os.environ.get("BUILD", "build")
+from support.settings import ROOT
+
 SERIES = ["9.0", "8.1", "7.1"]
 
 # Knows the one flag --enable-known, and enables no filter.
@@ -62,7 +61,8 @@ def fake_ffmpeg(tree, version):
     patch = ROOT / "patches" / f"ffmpeg-{series if series in SERIES else SERIES[0]}.patch"
     for section in patch.read_text().split("\n+++ b/")[1:]:
         name, *lines = section.splitlines()
-        context = "".join(line[1:] + "\n" for line in lines if line.startswith(" "))
+        before = [line for line in lines if line.startswith((" ", "-")) and not line.startswith("--- a/")]
+        context = "".join(line[1:] + "\n" for line in before)
         is_script = name == "configure"
         write(tree / name, (FAKE_CONFIGURE if is_script else "") + context, executable=is_script)
     write(tree / "RELEASE", version + "\n")

@@ -1,7 +1,8 @@
 """configure.sh's options, tool detection and refusals."""
 
 import pytest
-from setup_support import ROOT, Workspace, assert_refused, run, snapshot, write
+from setup_support import Workspace, assert_refused, run, snapshot, write
+from support.settings import ROOT
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import shlex
 import subprocess
 
 import pytest
-from setup_support import BUILD, ROOT, assert_refused, run, snapshot
+from setup_support import assert_refused, run, snapshot
+from support.settings import BUILD, ROOT
 
 FFMPEG = BUILD / "bin/ffmpeg"
 SOURCE = ["-f", "lavfi", "-i", "testsrc2=s=64x48:r=10:d=0.3,format=yuv420p"]
