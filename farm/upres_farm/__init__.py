@@ -4,4 +4,4 @@ The command line is the public interface. `cli`, `batch` and `job` run where the
 only files; everything that starts ffmpeg is in `tasks` and runs on a worker.
 """
 
-__version__ = "0.1.0"
+__version__ = "1.0.0"

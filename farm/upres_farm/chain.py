@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .errors import CannotSplitError
 
@@ -39,6 +40,20 @@ class Overlap:
     after: int = 0
 
 
+class _Labelled(NamedTuple):
+    """A filter's text, between the labels of its links."""
+
+    inputs: str
+    body: str
+    outputs: str
+
+    @classmethod
+    def parse(cls, text: str) -> "_Labelled":
+        rest = re.sub(r"\A(\s*\[[^]]*])*\s*", "", text)
+        body = _split(rest, "[")[0]
+        return cls(text[: len(text) - len(rest)], body, rest[len(body) :])
+
+
 @dataclass(frozen=True)
 class Filter:
     name: str
@@ -47,7 +62,7 @@ class Filter:
 
     @classmethod
     def parse(cls, text: str) -> "Filter":
-        head, _, arguments = text.partition("=")
+        head, _, arguments = _Labelled.parse(text).body.partition("=")
         options = {}
         for index, part in enumerate(_split(_unescape(arguments), ":")):
             named = re.fullmatch(r"\s*([\w/.-]+)\s*=(.*)", part, re.DOTALL)
@@ -86,7 +101,7 @@ class Chain:
 
     @property
     def filters(self) -> list[Filter]:
-        return [Filter.parse(part) for part in _split(self.text, ",") if part.strip()]
+        return [Filter.parse(part) for part in _split(self.text, ",;") if part.strip()]
 
     def check(self) -> None:
         """Raise CannotSplitError unless each output frame depends on nearby input frames alone."""
@@ -127,7 +142,9 @@ class Chain:
 
     def with_twins(self) -> "Chain":
         """The same chain for a machine with no GPU, as far as its filters have CPU twins."""
-        return Chain(",".join(map(_twin, _split(self.text, ","))))
+        chains = [map(_Labelled.parse, _split(chain, ",")) for chain in _split(self.text, ";")]
+        twins = [[each.inputs + _twin(each.body) + each.outputs for each in chain] for chain in chains]
+        return Chain(";".join(map(",".join, twins)))
 
 
 def _twin(text: str) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from .media import VIDEO, Media
-from .options import Options
+from .options import KnownOptions, Options
 from .programs import url
 from .request import Request
 from .streams import OtherStreams
@@ -17,7 +17,7 @@ from .timeline import BROADCAST_DEMUXERS, Chunk
 class Commands:
     request: Request
     media: Media
-    muxer_options: frozenset[str] = frozenset()
+    known: KnownOptions
     # ffmpeg rounds timestamps to the nominal frame rate, which would damage a variable one.
     keep_time_base: bool = False
     # Whether NVDEC took the input. Then threads only cost surfaces; if it did not, they do the decoding.
@@ -60,12 +60,12 @@ class Commands:
             *("-map", f"0:{VIDEO}", "-map_chapters", "-1"),
             *("-vf", self._trimmed_chain(chunk)),
             *self.chunk_options(),
-            *(["-write_tmcd", "0"] if "write_tmcd" in self.muxer_options else []),
+            *(["-write_tmcd", "0"] if "write_tmcd" in self.known.muxer else []),
             url(target),
         ]
 
     def chunk_options(self) -> list[str]:
-        return self._timing() + self.request.options.divide(self.muxer_options)[0]
+        return self._timing() + self.request.options.divide(self.known)[0]
 
     def join(self, playlist: str, first_us: int, target: Path) -> list[str]:
         """Copy the chunks, of which the first starts at `first_us`, beside the other streams."""
@@ -77,7 +77,7 @@ class Commands:
             *("-disposition:v:0", "+".join(self.media.video.dispositions) or "0"),
             *self._timecode(),
             *self.others.copies(),
-            *self._options().divide(self.muxer_options)[1],
+            *self._options().divide(self.known)[1],
             *self.others.cover_tracks(),
             url(target),
         ]

@@ -1,7 +1,7 @@
 """The user's output options, and which of the ffmpeg runs each belongs to."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .errors import CannotSplitError, FarmError
@@ -41,6 +41,25 @@ _CONTAINER = _names(
     "avoid_negative_ts muxdelay muxpreload max_delay max_interleave_delta max_muxing_queue_size"
 )
 _EVERY_RUN = _names("f strict bitexact fflags tag vtag video_track_timescale")
+# With no stream named, ffmpeg gives a codec's option to every encoder that has it, with these exceptions.
+_VIDEO_BY_DEFAULT = _names("b profile qscale")
+_QUALITY = _names("q")  # the CLI's own, for every encoder
+
+
+@dataclass(frozen=True)
+class KnownOptions:
+    """The names that an ffmpeg lists for the output's muxer, and for its audio and video encoders."""
+
+    muxer: frozenset[str] = frozenset()
+    audio: frozenset[str] = frozenset()
+    video: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, muxer_help: str, full_help: str) -> "KnownOptions":
+        def names(text: str, flags: str) -> frozenset[str]:
+            return frozenset(re.findall(rf"^  -(\S+) +<\S+> +{flags}", text, re.MULTILINE))
+
+        return cls(names(muxer_help, ""), names(full_help, "E...A"), names(full_help, "E..V"))
 
 
 @dataclass(frozen=True)
@@ -125,9 +144,9 @@ class Options:
             narrowed.append(Option((re.sub(r":v$", ":v:0", flag), *item.words[1:])))
         return Options(tuple(narrowed))
 
-    def divide(self, muxer_options: Collection[str]) -> tuple[list[str], list[str]]:
+    def divide(self, known: KnownOptions) -> tuple[list[str], list[str]]:
         """The words for each chunk's run, and those for the run that joins the chunks."""
-        container = _CONTAINER | _AUDIO_ENCODING | set(muxer_options)
+        container = _CONTAINER | _AUDIO_ENCODING | known.muxer
         chunk, join = [], []
         for item in self.items:
             if item.name in _EVERY_RUN:
@@ -135,6 +154,10 @@ class Options:
                 join.append(item)
             elif item.name in container or not item.is_for_video():
                 join.append(item)
+            elif not item.stream and item.name in (known.audio | _QUALITY) - _VIDEO_BY_DEFAULT:
+                join.append(Option((f"{item.words[0]}:a", *item.words[1:])))
+                if item.name in known.video | _QUALITY:
+                    chunk.append(item)
             else:
                 chunk.append(item)
         return _flatten(chunk), _flatten(join)

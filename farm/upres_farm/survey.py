@@ -10,6 +10,7 @@ from .commands import Commands
 from .errors import CannotSplitError, FarmError
 from .files import unique_name
 from .media import read_audio_times, read_media, read_packets
+from .options import KnownOptions
 from .programs import Output, Programs
 from .request import MUXERS, Request
 from .timeline import BROADCAST_DEMUXERS, Timeline, check_audio_clock
@@ -45,7 +46,7 @@ def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
         reading = pool.submit(read_packets, programs, request.input)
         hashing = pool.submit(programs.build)
         media = read_media(programs, request.input)
-        commands = Commands(request, media, _muxer_options(programs, request))
+        commands = Commands(request, media, _known_options(programs, request))
         listening = pool.submit(_audio_that_may_jump, programs, commands)
         rehearsal = _rehearse(programs, scratch, commands)
         packets, build = reading.result(), hashing.result()
@@ -112,11 +113,11 @@ def _warnings(rehearsal: Output) -> list[str]:
     ]
 
 
-def _muxer_options(programs: Programs, request: Request) -> frozenset[str]:
+def _known_options(programs: Programs, request: Request) -> KnownOptions:
     if not request.readable:
-        return frozenset()
-    text = programs.ffmpeg(["-h", f"muxer={request.muxer}"]).text
-    return frozenset(re.findall(r"^  -(\S+)", text, re.MULTILINE))
+        return KnownOptions()
+    topics = (f"muxer={request.muxer}", "full")
+    return KnownOptions.parse(*(programs.ffmpeg(["-h", topic]).text for topic in topics))
 
 
 def _check_container(request: Request) -> None:

@@ -73,6 +73,23 @@ def test_quoted_text_is_not_syntax():
     assert chain.with_twins().text == twins
 
 
+@pytest.mark.parametrize(
+    ("graph", "twins"),
+    [
+        ("[in]lutsr_cuda=2[out]", "[in]lutsr=2[out]"),
+        ("lutsr_cuda[out]", "lutsr[out]"),
+        (
+            "split[a_cuda][b]; [a_cuda] bwdif_cuda [c];[b]hwupload[d];[c][d]hstack",
+            "split[a_cuda][b]; [a_cuda] bwdif=mode=send_frame[c];[b]null[d];[c][d]hstack",
+        ),
+    ],
+)
+def test_labels_do_not_hide_a_gpu_filter(graph, twins):
+    assert Chain(graph).uses_gpu()
+    assert Chain(graph).with_twins().text == twins
+    assert not Chain(twins).uses_gpu()
+
+
 def test_unknown_filter_runs_whole():
     clip = make_clip("in.mp4")
     assert "tmix" in farm(clip, "out.mkv", "tmix")["why_whole"]

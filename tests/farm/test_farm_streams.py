@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from farm_support import H264, describe, farm, make_clip
+from farm_support import H264, LOSSLESS, assert_split_exactly, describe, farm, make_clip
 from support.ffmpeg import ffmpeg
 
 X265 = ["-c:v", "libx265", "-preset", "ultrafast"]
@@ -38,6 +38,22 @@ def test_data_stream_is_kept_in_a_transport_stream(vf):
     clip = make_clip("in.ts", "-map", "0", "-map", "1", *H264, inputs=["-f", "data", "-i", "data"])
     assert (farm(clip, "out.ts", vf, encoder=H264)["why_whole"] is None) == (vf == "hflip")
     assert contents("out.ts", "0:d") == b"telemetry"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-c:a libopus -application voip -vbr off",
+        "-c:a flac -compression_level 0",
+        "-c:a aac -aac_coder fast -cutoff 4000",
+        "-c:a aac -q 1",
+        "-c:a aac -b 500k -threads 1",
+    ],
+)
+def test_options_that_name_no_stream_reach_the_audio_encoder(options):
+    noise = ["-f", "lavfi", "-i", "anoisesrc=d=1.4:seed=1"]
+    clip = make_clip("in.mkv", *H264, "-c:a", "pcm_s16le", inputs=noise)
+    assert_split_exactly(clip, "hflip", encoder=[*LOSSLESS, *options.split()])
 
 
 def test_streams_that_are_left_out_are_named():
