@@ -64,20 +64,26 @@ static int open_engine(AVFilterContext *ctx, const UpresJob *job)
     return to_averror(status);
 }
 
-int ff_upres_close_engine(AVFilterContext *ctx)
+static void discard_engine(UpresContext *s)
 {
-    UpresContext *s = ctx->priv;
     AVFrame *props;
-    int ret;
 
-    if (!s->engine)
-        return 0;
-    /* The only wait. Without it a faulted kernel would go unseen, and the run would end in success. */
-    ret = to_averror(upres_wait(s->engine));
     upres_destroy(s->engine);
     s->engine = NULL;
     while (av_fifo_read(s->pending, &props, 1) >= 0)
         av_frame_free(&props);
+}
+
+int ff_upres_close_engine(AVFilterContext *ctx)
+{
+    UpresContext *s = ctx->priv;
+    int ret;
+
+    if (!s->engine)
+        return 0;
+    /* Without this wait a faulted kernel would go unseen, and the run would end in success. */
+    ret = to_averror(upres_wait(s->engine));
+    discard_engine(s);
     return ret;
 }
 
@@ -233,6 +239,6 @@ int ff_upres_activate(AVFilterContext *ctx)
 
     /* After an error, the engine and the queue of properties may be out of step. */
     if (ret < 0)
-        ff_upres_close_engine(ctx);
+        discard_engine(ctx->priv);
     return ret;
 }

@@ -88,7 +88,8 @@ static void notice_format(AVFilterContext *ctx, const AVFrame *in)
     const enum AVPixelFormat from = s->job.in.pix_fmt, to = s->job.out.pix_fmt;
     const int in_depth = ff_upres_pixfmt_depth(from), out_depth = ff_upres_pixfmt_depth(to);
     const int is_hdr = in->color_trc == AVCOL_TRC_SMPTE2084 || in->color_trc == AVCOL_TRC_ARIB_STD_B67;
-    const int cuda_out = s->job.out.memory == UPRES_MEMORY_CUDA;
+    /* Between software frames on both sides, it is the consumer that asked for no alpha. */
+    const int we_chose = s->job.in.memory == UPRES_MEMORY_CUDA || s->job.out.memory == UPRES_MEMORY_CUDA;
     const char *deep = deep_format(&s->job);
 
     if (out_depth < in_depth && s->format == AV_PIX_FMT_NONE && first_time(s, WARN_DEPTH))
@@ -102,10 +103,9 @@ static void notice_format(AVFilterContext *ctx, const AVFrame *in)
             ctx, AV_LOG_WARNING,
             "HDR video (%s) is cut to 8 bits with no tone mapping, and will show banding. Set format=%s.\n",
             in->color_trc == AVCOL_TRC_SMPTE2084 ? "PQ" : "HLG", deep);
-    if (cuda_out && s->format == AV_PIX_FMT_NONE && has_alpha(from) && !has_alpha(to) &&
+    if (we_chose && s->format == AV_PIX_FMT_NONE && has_alpha(from) && !has_alpha(to) &&
         first_time(s, WARN_ALPHA))
-        av_log(ctx, AV_LOG_WARNING,
-               "The alpha of %s is dropped. Set format=yuva420p to keep it in CUDA frames.\n",
+        av_log(ctx, AV_LOG_WARNING, "The alpha of %s is dropped. Set format=yuva420p to keep it.\n",
                av_get_pix_fmt_name(from));
 }
 

@@ -48,6 +48,7 @@ def check_each_failure(arguments):
         context = f"call {call.notes['number']}, {call.function}:\n{run.log}"
         assert run.status != 0, context
         assert run.lines(r"\[error\].*CUDA_ERROR_UNKNOWN"), context
+        assert not run.lines("already failed"), context
         assert not run.leaks, context
 
 

@@ -36,6 +36,15 @@ def test_a_software_encoder_gets_colour(any_filter, tmp_path):
     assert largest_difference(result, flat(size=result.size, frames=3)) <= 2
 
 
+@pytest.mark.host
+@pytest.mark.parametrize("options", [{}, {"format": "yuva420p"}], ids=["default", "format"])
+def test_the_alpha_of_cuda_frames_is_not_dropped_without_a_warning(any_filter, options, tmp_path):
+    inputs = raw_input(flat(pix_fmt="yuva420p", frames=2), tmp_path / "in.raw")
+    chain = link("hwupload", cuda_filter(any_filter)(preset="fast", **options))
+    run = traced(*DEVICE, *inputs, "-vf", chain, "-c:v", "ffv1", *NULL)
+    assert len(run.lines("alpha of yuva420p is dropped")) == (0 if options else 1)
+
+
 @pytest.mark.parametrize("options", [{}, {"format": "yuv420p10"}], ids=["default", "format"])
 def test_depth_is_not_cut_without_a_warning(any_filter, options, tmp_path):
     inputs = raw_input(flat(pix_fmt="p010", frames=3), tmp_path / "in.raw")
