@@ -16,7 +16,6 @@ LIBRARY_CPPFLAGS := -I. -Icore -DUPRES_VERSION='"$(UPRES_VERSION)"'
 # Without contraction, the twins give the same pixels on every processor of a farm.
 LIBRARY_CXXFLAGS := -std=c++17 -O3 -fPIC -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wno-psabi
 
-MODEL_DIR ?= luts
 MODELS := $(foreach kind,lutsr srcnn,$(foreach preset,fast medium paper,$(foreach scale,2 3 4,$(kind)-$(preset)-x$(scale))))
 EMBEDDED_OBJECTS := $(MODELS:%=$(BUILD)/obj/luts/%.model.o)
 
@@ -64,7 +63,7 @@ $(BUILD)/obj/%.fatbin: %.cu $(call remember,$(BUILD)/obj/nvcc.command,$(COMPILE_
 	@echo "NVCC    $<"
 	@$(COMPILE_KERNEL) -MMD -MP -MT $@ -MF $@.d -fatbin $< -o $@
 
-$(BUILD)/obj/luts/%.model: $(MODEL_DIR)/%.safetensors.gz
+$(BUILD)/obj/luts/%.model: luts/%.safetensors.gz
 	@mkdir -p $(@D)
 	@gzip -dc $< >$@.part && mv $@.part $@
 

@@ -30,7 +30,7 @@ dist: $(FFMPEG) $(FFPROBE)
 
 dist: MAKEOVERRIDES :=
 
-BUNDLE_FILES += $(FFMPEG) $(FFPROBE) $(wildcard tests luts/train farm pyproject.toml docs/recipes.md)
+BUNDLE_FILES += $(FFMPEG) $(FFPROBE) tests luts/train farm docs/recipes.md
 
 gpu-bundle: $(BUNDLE_FILES)
 	@scripts/package/gpu-bundle.sh $(BUILD) $(BUILD)/upres-gpu.tar.xz $(sort $(BUNDLE_FILES))

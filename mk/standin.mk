@@ -1,4 +1,4 @@
-# Stand-ins for NVIDIA's libraries, and the CUPTI tracer; see docs/testing.md. Each has a folder of its own,
+# Stand-ins for NVIDIA's libraries, and the CUPTI tracer; see docs/stand-ins.md. Each has a folder of its own,
 # so that LD_LIBRARY_PATH can choose among them.
 
 STANDIN := $(BUILD)/standin

@@ -3,53 +3,10 @@
 
 #include <cmath>
 
-#include "core/portable.h"
+#include "core/flow/vector.h"
 #include "core/upres_types.h"
 
 namespace upres::flow {
-
-// On the GPU these are one instruction, good to 2 units in the last place.
-UPRES_INLINE float inverse_root(float value)
-{
-#ifdef __CUDA_ARCH__
-    return rsqrtf(value);
-#else
-    return 1 / sqrtf(value);
-#endif
-}
-
-UPRES_INLINE float inverse(float value)
-{
-#ifdef __CUDA_ARCH__
-    return __fdividef(1.0f, value);
-#else
-    return 1 / value;
-#endif
-}
-
-struct alignas(8) Vector {
-    float x, y;
-};
-
-UPRES_INLINE Vector operator+(Vector a, Vector b)
-{
-    return {a.x + b.x, a.y + b.y};
-}
-
-UPRES_INLINE Vector operator-(Vector a, Vector b)
-{
-    return {a.x - b.x, a.y - b.y};
-}
-
-UPRES_INLINE Vector operator*(float scale, Vector a)
-{
-    return {scale * a.x, scale * a.y};
-}
-
-UPRES_INLINE float dot(Vector a, Vector b)
-{
-    return a.x * b.x + a.y * b.y;
-}
 
 // A vector in memory: fixed point, within 512 of its field's pixels each way.
 struct alignas(4) PackedVector {
@@ -111,14 +68,6 @@ struct Path {
 
     // Where a point of the frame at distance `step` lies in the next; it may leave the picture.
     UPRES_INLINE Vector advance(Vector point, int step) const { return point + steps[step].at(point); }
-
-    // Where a point of the first frame lies in the frame at `distance`.
-    UPRES_INLINE Vector follow(Vector point, int distance) const
-    {
-        for (int step = 0; step < distance; step++)
-            point = advance(point, step);
-        return point;
-    }
 };
 
 } // namespace upres::flow

@@ -18,15 +18,15 @@ int evidence_stride(const State &state)
 } // namespace
 
 template <typename T>
-T *Reconstruction::allocate(Backend &backend, size_t count)
+T *Reconstruction::allocate(size_t count)
 {
-    return memory_.emplace_back(backend, count * sizeof(T)).template data<T>();
+    return memory_.emplace_back(backend_, count * sizeof(T)).template data<T>();
 }
 
 Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor,
                                int frames, const Settings &settings, std::unique_ptr<Polisher> polisher)
-    : stages_(std::move(stages)), iterations_(settings.iterations), passes_(settings.passes),
-      polisher_(std::move(polisher))
+    : backend_(backend), stages_(std::move(stages)), iterations_(settings.iterations),
+      passes_(settings.passes), polisher_(std::move(polisher))
 {
     const size_t cells = static_cast<size_t>(size.width) * size.height;
     const size_t pixels = cells * factor * factor;
@@ -38,7 +38,7 @@ Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages,
     state_.blur = fit_blur(factor, settings.blur);
 
     cleared_bytes_ = 2 * bytes(pixels) + bytes(2 * pixels) + bytes(frames * cells) + sizeof(Evidence);
-    cleared_ = allocate<uint8_t>(backend, cleared_bytes_);
+    cleared_ = allocate<uint8_t>(cleared_bytes_);
     uint8_t *next = cleared_;
     const auto take = [&](size_t reals) { return Reals{std::exchange(next, next + bytes(reals))}; };
     state_.detail = take(pixels);
@@ -47,19 +47,19 @@ Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages,
     first_duals_ = take(frames * cells);
     state_.evidence = reinterpret_cast<Evidence *>(next);
 
-    first_spare_ = {allocate<uint8_t>(backend, bytes(frames * cells))};
-    state_.leading_knots = {allocate<uint8_t>(backend, bytes(4 * cells))};
-    state_.force_knots = {allocate<uint8_t>(backend, bytes(4 * cells))};
+    first_spare_ = {allocate<uint8_t>(bytes(frames * cells))};
+    state_.leading_knots = {allocate<uint8_t>(bytes(4 * cells))};
+    state_.force_knots = {allocate<uint8_t>(bytes(4 * cells))};
     // The polisher works where the metrics were.
     const size_t scratch =
         polisher_ ? Polisher::scratch_bytes({size.width * factor, size.height * factor}) : 0;
-    state_.metrics = allocate<Metric>(backend, std::max(pixels, scratch / sizeof(Metric)));
-    state_.start_knots = allocate<Knots<float>>(backend, cells);
+    state_.metrics = allocate<Metric>(std::max(pixels, scratch / sizeof(Metric)));
+    state_.start_knots = allocate<Knots<float>>(cells);
     if (passes_.size() > 1)
-        later_knots_ = allocate<Knots<float>>(backend, cells);
-    state_.support = allocate<Pair<float>>(backend, cells);
-    state_.steps = allocate<float>(backend, cells);
-    state_.samples = allocate<Sample>(backend, frames * cells);
+        later_knots_ = allocate<Knots<float>>(cells);
+    state_.support = allocate<Pair<float>>(cells);
+    state_.steps = allocate<float>(cells);
+    state_.samples = allocate<Sample>(frames * cells);
 }
 
 void Reconstruction::run(const Frames &frames, const Source &start, const Target &target)
@@ -69,7 +69,7 @@ void Reconstruction::run(const Frames &frames, const Source &start, const Target
     state_.start = start;
     state_.duals = first_duals_;
     state_.spare = first_spare_;
-    stages_->clear(cleared_, cleared_bytes_);
+    backend_.clear(cleared_, cleared_bytes_);
 
     for (const Pass &pass : passes_) {
         state_.pass = pass;

@@ -25,9 +25,10 @@ public:
 
 private:
     template <typename T>
-    T *allocate(Backend &backend, size_t count);
+    T *allocate(size_t count);
     void prepare(const Frames &frames, bool first_pass);
 
+    Backend &backend_;
     std::unique_ptr<Stages> stages_;
     int iterations_;
     std::vector<Pass> passes_;

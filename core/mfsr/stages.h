@@ -42,7 +42,6 @@ public:
     virtual ~Stages() = default;
 
     virtual size_t real_bytes() const = 0;
-    virtual void clear(void *memory, size_t bytes) = 0;
 
     // At the beginning of a pass; each comment names what is written.
     virtual void blur_picture(const State &state) = 0;        // picture_knots

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/model/half.h"
+#include "core/half.h"
 #include "core/model/parsers.h"
 
 namespace upres {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/model/half.h"
+#include "core/half.h"
 #include "core/model/parsers.h"
 
 namespace upres::srcnn {

@@ -22,12 +22,12 @@ constexpr int first_texture_code = (127 - 5) << 2; // a float's exponent and two
 
 UPRES_INLINE int texture_bin(float variance)
 {
-    return clamp((wavelet::same_bits<int>(variance) >> 21) - first_texture_code, 0, texture_bins - 1);
+    return clamp((same_bits<int>(variance) >> 21) - first_texture_code, 0, texture_bins - 1);
 }
 
 UPRES_INLINE float texture_floor(int bin)
 {
-    return wavelet::same_bits<float>((bin + first_texture_code) << 21);
+    return same_bits<float>((bin + first_texture_code) << 21);
 }
 
 // Sums are integers, so that their order does not matter. They count in 1/256 of their texture bin's floor.

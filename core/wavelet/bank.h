@@ -6,7 +6,6 @@
 
 namespace upres::wavelet {
 
-constexpr int wavelet_count = UPRES_WAVELET_CDF97 + 1;
 constexpr int max_taps = 10;
 
 // out[n] is the sum over k of weights[k] * in[n + (k - lead) * spacing]. The spacing doubles with each level.

@@ -1,6 +1,5 @@
 #include "cpu/mfsr/mfsr.h"
 
-#include <cstring>
 #include <utility>
 
 #include "core/mfsr/result.h"
@@ -28,7 +27,6 @@ public:
     }
 
     size_t real_bytes() const override { return sizeof(float); }
-    void clear(void *memory, size_t bytes) override { std::memset(memory, 0, bytes); }
 
     void blur_picture(const State &state) override
     {

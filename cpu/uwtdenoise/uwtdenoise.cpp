@@ -89,8 +89,7 @@ public:
 
     void shrink_decimated(const DecimatedArgs &args) override
     {
-        const auto shrink_rows =
-            sample_ == UPRES_SAMPLE_FP16 ? shrink_band<wavelet::Half> : shrink_band<float>;
+        const auto shrink_rows = sample_ == UPRES_SAMPLE_FP16 ? shrink_band<Half> : shrink_band<float>;
         for (int component = 0; component < args.to.count; component++)
             for (int band = args.is_last ? 0 : 1; band <= wavelet::details; band++)
                 device_.parallel_rows(

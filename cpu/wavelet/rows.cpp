@@ -6,8 +6,6 @@
 
 namespace upres::cpu {
 
-using wavelet::Half;
-
 UPRES_VECTORISED void load_row(float *to, const wavelet::Plane &from, int y, UpresSample sample)
 {
     const int width = from.width;

@@ -38,7 +38,6 @@ public:
     }
 
     size_t real_bytes() const override { return sizeof(uint16_t); }
-    void clear(void *memory, size_t bytes) override { device_.clear(memory, bytes); }
 
     void blur_picture(const State &state) override { device_.launch(blur_picture_, cells_, state); }
 

@@ -5,10 +5,8 @@
 #include "cuda/runtime/intrinsics.cuh"
 
 // Opens the definition of a kernel, whose one parameter is `args`. `blocks` should fit on a multiprocessor.
-#ifndef UPRES_KERNEL
 #define UPRES_KERNEL(name, Args, threads, blocks)                                                            \
     extern "C" __global__ void __launch_bounds__(threads, blocks) name(const __grid_constant__ Args args)
-#endif
 
 namespace upres::cuda {
 

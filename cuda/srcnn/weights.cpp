@@ -1,12 +1,19 @@
 #include "cuda/srcnn/weights.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "core/model/half.h"
+#include "core/half.h"
 #include "cuda/srcnn/args.h"
 
 namespace upres::srcnn {
 namespace {
+
+// Saturates, since a folded weight may be larger than any in the file.
+uint16_t to_half(double value)
+{
+    return same_bits<uint16_t>(Half(std::clamp(static_cast<float>(value), -max_half, max_half)));
+}
 
 double rounded(double value)
 {

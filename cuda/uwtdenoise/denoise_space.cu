@@ -6,7 +6,6 @@ namespace upres::cuda {
 namespace {
 
 using namespace uwtdenoise;
-using wavelet::Half;
 using wavelet::mirror;
 
 // The second phase's tile: the samples that it writes, with a margin of one block above and to the left, and

@@ -106,7 +106,7 @@ UPRES_KERNEL(denoise_align, AlignArgs, threads, 3)
 
 UPRES_KERNEL(denoise_merge_fp16, MergeArgs, threads, 2)
 {
-    merge<wavelet::Half>(args);
+    merge<Half>(args);
 }
 
 UPRES_KERNEL(denoise_merge_fp32, MergeArgs, threads, 2)

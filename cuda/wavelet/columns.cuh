@@ -7,7 +7,7 @@
 
 // Calls KERNELS(name, wavelet, Sample) for each variant of the undecimated transform.
 #define UPRES_UNDECIMATED_WAVELET(KERNELS, name, WAVELET)                                                    \
-    KERNELS(uwt_##name##_fp16, UPRES_WAVELET_##WAVELET, wavelet::Half)                                       \
+    KERNELS(uwt_##name##_fp16, UPRES_WAVELET_##WAVELET, Half)                                                \
     KERNELS(uwt_##name##_fp32, UPRES_WAVELET_##WAVELET, float)
 #define UPRES_UNDECIMATED_KINDS(KERNELS)                                                                     \
     UPRES_UNDECIMATED_WAVELET(KERNELS, haar, HAAR)                                                           \
@@ -39,7 +39,7 @@ __device__ __forceinline__ float fetch(const float *sample)
     return __ldg(sample);
 }
 
-__device__ __forceinline__ float fetch(const wavelet::Half *sample)
+__device__ __forceinline__ float fetch(const Half *sample)
 {
     return __half2float(__ushort_as_half(__ldg(reinterpret_cast<const unsigned short *>(sample))));
 }

@@ -15,7 +15,6 @@ class Layout:
     depth: int = 8
     shift: int = 0  # unused low bits
     chroma_shift: tuple[int, int] = (0, 0)  # log2 of the subsampling, across and down
-    is_rgb: bool = False
 
     @property
     def components(self) -> int:
@@ -44,10 +43,8 @@ def layout_of(name: str) -> Layout:
     if match := re.fullmatch(r"gray(\d*)", name):
         return Layout(((0,),), int(match[1] or 8))
     if match := re.fullmatch(r"(gbra?)p(\d*)", name):
-        return Layout(
-            tuple((RGB_COMPONENTS[letter],) for letter in match[1]), int(match[2] or 8), is_rgb=True
-        )
+        return Layout(tuple((RGB_COMPONENTS[letter],) for letter in match[1]), int(match[2] or 8))
     if match := re.fullmatch(r"([rgba0]{3,4})(24|48|64)?", name):
         pixel = tuple(RGB_COMPONENTS[letter] for letter in match[1])
-        return Layout((pixel,), 16 if match[2] in ("48", "64") else 8, is_rgb=True)
+        return Layout((pixel,), 16 if match[2] in ("48", "64") else 8)
     raise ValueError(f"the tests know no pixel format {name}")

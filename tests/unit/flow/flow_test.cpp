@@ -53,7 +53,10 @@ public:
         for (int y = 0; y < size_.height; y++) {
             for (int x = 0; x < size_.width; x++) {
                 const Vector point{static_cast<float>(x), static_cast<float>(y)};
-                const Vector motion = way.follow(point, way.length) - point;
+                Vector end = point;
+                for (int step = 0; step < way.length; step++)
+                    end = way.advance(end, step);
+                const Vector motion = end - point;
                 values.insert(values.end(), {motion.x, motion.y});
             }
         }

@@ -1,7 +1,7 @@
 #include <random>
 
+#include "core/half.h"
 #include "core/mfsr/reconstruction.h"
-#include "core/model/half.h"
 #include "tests/unit/flow/rig.h"
 #include "tests/unit/mfsr/footage.h"
 
@@ -29,7 +29,6 @@ public:
     }
 
     size_t real_bytes() const override { return stages_->real_bytes(); }
-    void clear(void *memory, size_t bytes) override { stages_->clear(memory, bytes); }
 
     void blur_picture(const State &state) override
     {
@@ -204,7 +203,7 @@ TEST(mfsr, sampling_and_its_adjoint_agree)
         for (mfsr::Reals *reals : {&state.detail, &state.leading, &state.flux, &state.leading_knots,
                                    &state.force_knots, &state.duals, &state.spare})
             reals->memory = rig.filled(2 * pixels, 0.0f);
-        state.metrics = rig.filled(pixels, mfsr::Metric{1, 1, 0});
+        state.metrics = rig.filled(pixels, mfsr::Metric{1, 1, 0, 0});
         state.steps = rig.filled(cells, 0.5f / static_cast<float>(factor * factor));
         state.samples = rig.upload(samples);
 

@@ -12,7 +12,7 @@
 namespace test {
 namespace {
 
-using upres::wavelet::Half;
+using upres::Half;
 
 constexpr uint8_t poison = 0x7f;
 

@@ -66,8 +66,8 @@ GPU_TEST(wavelet, bands_match_the_twins)
 
 HOST_TEST(wavelet, fp16_rounds_to_the_nearest_even)
 {
-    using upres::wavelet::Half;
-    using upres::wavelet::same_bits;
+    using upres::Half;
+    using upres::same_bits;
     const auto value = [](int bits) {
         return static_cast<float>(same_bits<Half>(static_cast<uint16_t>(bits)));
     };
