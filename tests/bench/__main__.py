@@ -10,7 +10,7 @@ from pathlib import Path
 from measure.report import Table, publish
 from measure.tools import ToolError, common_parser, select, warn
 
-from bench import pytorch, through_ffmpeg, through_library, wavelets
+from bench import pipelines, pytorch, through_ffmpeg, through_library, wavelets
 from bench.cases import Bench
 from bench.source import find_source
 
@@ -20,6 +20,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Table]]] = {
     "library": through_library.measure,
     "wavelets": wavelets.measure,
     "streams": through_ffmpeg.many_streams,
+    "pipelines": pipelines.measure,
     "twins": through_ffmpeg.twins,
     "pytorch": pytorch.measure,
 }

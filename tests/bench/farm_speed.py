@@ -1,6 +1,6 @@
 """Times one long 1080p H.264 file through a single ffmpeg and through upres-farm, start-up included.
 
-    python3 tests/bench/farm_speed.py [--frames N] [--vf FILTERS] [--streams N...]
+    python3 tests/bench/farm_speed.py [--frames N] [--vf FILTERS] [--streams N...] [--single-frames N]
 
 The encoder is the null one, so decoding is the limit. It needs Dask; BUILD is read from the environment.
 """
@@ -56,9 +56,25 @@ def timed(command: list[str], folder: Path) -> tuple[float, str]:
     return time.monotonic() - started, done.stdout
 
 
+def single_seconds(video: str, chain: str, frames: int, timed_frames: int, folder: Path) -> float:
+    """If only a part is timed, the rest counts at its rate, since the file repeats one GOP."""
+    nvdec = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if "_cuda" in chain else []
+
+    def seconds(count: int) -> float:
+        output = ["-vf", chain, "-frames:v", str(count), "-f", "null", "-"]
+        return timed([*QUIET, *nvdec, "-i", video, *output], folder)[0]
+
+    if timed_frames >= frames:
+        return seconds(frames)
+    part, start_up = seconds(timed_frames), seconds(1)
+    print(f"single ffmpeg: {part:.2f} s for {timed_frames} frames, of which {start_up:.2f} s to start")
+    return start_up + (part - start_up) * frames / timed_frames
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--frames", type=int, default=36_000)
+    parser.add_argument("--frames", type=int, default=54_000)
+    parser.add_argument("--single-frames", type=int, help="time the single ffmpeg on only this many")
     parser.add_argument("--size", default="1920x1080")
     parser.add_argument("--vf", default="lutsr_cuda=scale=2")
     parser.add_argument("--streams", nargs="+", default=["default"], help="a farm run for each")
@@ -70,8 +86,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="upres-bench-") as name:
         folder = Path(name)
         video = str(make_input(folder, options.size, frames))
-        nvdec = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if "_cuda" in options.vf else []
-        single, _ = timed([*QUIET, *nvdec, "-i", video, "-vf", options.vf, "-f", "null", "-"], folder)
+        single = single_seconds(video, options.vf, frames, options.single_frames or frames, folder)
         print(f"single ffmpeg: {single:.2f} s, {frames / single:.0f} fps", flush=True)
 
         farm = [sys.executable, "-m", "upres_farm", "run", video, "-", "--vf", options.vf]

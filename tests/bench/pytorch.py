@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from measure.report import FAILED, Row, Table
-from measure.tools import CORES, ROOT
+from measure.tools import CORES
+from support.settings import ROOT
 
 from bench.cases import LEAST_TIMES_PYTORCH, P1080, Bench, Case
 from bench.through_ffmpeg import frame_microseconds

@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / (os.environ.get("BUILD") or "build")
+from support.settings import BUILD, FFMPEG
+
 PROGRAMS = BUILD / "measure"  # one for each .cpp file in tests/bench/ and tests/quality/
 CORES = len(os.sched_getaffinity(0))
 CUDA_DEVICE = ["-init_hw_device", "cuda=gpu", "-filter_hw_device", "gpu"]
@@ -45,7 +45,7 @@ def execute(program: Path, *arguments: object, check: bool = True) -> subprocess
 
 def ffmpeg(*arguments: object, level: str = "error") -> subprocess.CompletedProcess[bytes]:
     quiet = ["-hide_banner", "-nostdin", "-nostats", "-y", "-loglevel", level]
-    return execute(BUILD / "bin" / "ffmpeg", *quiet, *arguments)
+    return execute(FFMPEG, *quiet, *arguments)
 
 
 @dataclass(frozen=True)

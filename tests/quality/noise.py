@@ -1,4 +1,4 @@
-"""How uwtdenoise tunes itself on Vid4, and the bitrate that it saves."""
+"""uwtdenoise on Vid4: its result, how it tunes itself, and the bitrate that it saves."""
 
 import itertools
 import re
@@ -12,8 +12,11 @@ from measure.tools import CUDA_DEVICE, ToolError, ffmpeg, warn
 
 from quality import protocol
 from quality.runner import Clip, Runner, mean
-from quality.videos import DENOISED_FRAMES, BySequence, filter_all, listing, overall, sequences
+from quality.stills import mean_psnr
+from quality.targets import target
+from quality.videos import BySequence, filter_all, listing, overall, sequences
 
+DENOISED_FRAMES = 15
 WHITE_SIGMAS = (3, 10, 30)
 UNEVEN_SIGMA = 10
 FIXED_SIGMAS = (8.5, 10, 11, 12.5, 14, 16)
@@ -161,4 +164,31 @@ def plan_noise(runner: Runner) -> Callable[[], Table | None]:
     return lambda: Table("The denoiser with no options, on Vid4", [row for plan in plans for row in plan()])
 
 
-SECTIONS = {"noise": plan_noise}
+def plan_denoising(runner: Runner) -> Callable[[], Table | None]:
+    subjects = runner.selection.subjects("uwtdenoise")
+    if not subjects or not sequences(runner):
+        return lambda: None
+
+    def noisy(number: int, planes: list[Samples], sigma: int) -> Clip:
+        truth = planes[0][:DENOISED_FRAMES]
+        noise = np.random.default_rng([number, sigma]).normal(0, sigma, truth.shape)
+        return Clip(runner.grey_input(protocol.rounded(truth + noise)), truth)
+
+    results = {}
+    for sigma in (20,) if runner.selection.quick else (10, 20, 40):
+        made = runner.pool.map(noisy, itertools.count(), sequences(runner).values(), itertools.repeat(sigma))
+        clips = dict(zip(sequences(runner), made, strict=True))
+        for name, preset in subjects:
+            results[f"{name} {preset}", f"sigma {sigma}"] = filter_all(
+                runner, clips, runner.chain(name, preset)
+            )
+
+    def row(subject: str, test: str) -> Row:
+        scores = results[subject, test]
+        parts = listing({name: mean(each.psnr) for name, each in scores.items()})
+        return Row(subject, test, mean_psnr(list(scores.values())), "dB", target(subject, test), note=parts)
+
+    return lambda: Table("Vid4 with Gaussian noise, sigma=auto", [row(*key) for key in results])
+
+
+SECTIONS = {"denoising": plan_denoising, "noise": plan_noise}

@@ -1,4 +1,4 @@
-"""Vid4: enlarged when clean, compressed and cut, and denoised."""
+"""Vid4: enlarged when clean, compressed and cut."""
 
 import functools
 import itertools
@@ -11,12 +11,11 @@ from measure.tools import ffmpeg, warn
 
 from quality import protocol
 from quality.runner import Clip, Runner, Scores, mean
-from quality.stills import mean_psnr, psnr_row
+from quality.stills import psnr_row
 from quality.targets import MFSR_MOST_LOSS, target
 
 UPSCALERS = ("lutsr", "srcnn", "mfsr")
 LANCZOS = "scale=iw*2:ih*2:flags=lanczos"
-DENOISED_FRAMES = 15
 FRAMES_BETWEEN_CUTS = 6
 
 BySequence = dict[str, Scores]
@@ -167,31 +166,4 @@ def plan_cuts(runner: Runner) -> Callable[[], Table | None]:
     return lambda: Table("Frames next to a cut", [row(*key) for key in pairs])
 
 
-def plan_denoising(runner: Runner) -> Callable[[], Table | None]:
-    subjects = runner.selection.subjects("uwtdenoise")
-    if not subjects or not sequences(runner):
-        return lambda: None
-
-    def noisy(number: int, planes: list[Samples], sigma: int) -> Clip:
-        truth = planes[0][:DENOISED_FRAMES]
-        noise = np.random.default_rng([number, sigma]).normal(0, sigma, truth.shape)
-        return Clip(runner.grey_input(protocol.rounded(truth + noise)), truth)
-
-    results = {}
-    for sigma in (20,) if runner.selection.quick else (10, 20, 40):
-        made = runner.pool.map(noisy, itertools.count(), sequences(runner).values(), itertools.repeat(sigma))
-        clips = dict(zip(sequences(runner), made, strict=True))
-        for name, preset in subjects:
-            results[f"{name} {preset}", f"sigma {sigma}"] = filter_all(
-                runner, clips, runner.chain(name, preset)
-            )
-
-    def row(subject: str, test: str) -> Row:
-        scores = results[subject, test]
-        parts = listing({name: mean(each.psnr) for name, each in scores.items()})
-        return Row(subject, test, mean_psnr(list(scores.values())), "dB", target(subject, test), note=parts)
-
-    return lambda: Table("Vid4 with Gaussian noise, sigma=auto", [row(*key) for key in results])
-
-
-SECTIONS = {"Vid4": plan_clean, "compressed": plan_compressed, "cuts": plan_cuts, "denoising": plan_denoising}
+SECTIONS = {"Vid4": plan_clean, "compressed": plan_compressed, "cuts": plan_cuts}

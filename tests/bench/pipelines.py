@@ -1,0 +1,54 @@
+"""The total rate of whole pipelines on one GPU: H.264 through NVDEC and a filter, with no encoder."""
+
+import re
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure.report import Row, Table
+from measure.tools import CUDA_DEVICE, ffmpeg
+
+from bench import cases
+from bench.cases import Bench, Case
+from bench.through_ffmpeg import CLOCK, MARGIN, NULL, looped, or_failed
+
+STREAMS = 7  # one for each NVDEC engine of an H100 or H200
+GOP = 32
+MOST_FRAMES = 16 * GOP  # about a second of one engine's work
+NVDEC = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda", "-threads", 1]
+
+
+def make_clip(bench: Bench) -> Path:
+    gop, clip = bench.selection.scratch / "gop.mp4", bench.selection.scratch / "pipeline.mp4"
+    encoder = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", "8M"]
+    ffmpeg(*bench.input(cases.P1080), "-vf", looped(GOP), *encoder, gop)
+    ffmpeg("-stream_loop", MOST_FRAMES // GOP - 1, "-i", gop, "-c", "copy", clip)
+    return clip
+
+
+@or_failed
+def total_fps(clip: Path, case: Case) -> float:
+    """Over the middle half of each stream, while all the others run too."""
+    frames = min(max(case.frames_in(1) // STREAMS, 4 * MARGIN), MOST_FRAMES)
+    first, last = frames // 4, frames - frames // 4
+    at_ends = f"select='eq(n,{first})+eq(n,{last})',hwdownload,format=nv12,{CLOCK}"
+    chain = f"trim=end_frame={frames},{case.chain()},{at_ends}"
+    inputs = [*NVDEC, "-i", clip] * STREAMS
+    outputs = [word for stream in range(STREAMS) for word in ("-map", stream, "-vf", chain, *NULL)]
+    log = ffmpeg(*CUDA_DEVICE, *inputs, *outputs).stderr
+    stamps = sorted(map(float, re.findall(rb"\d{10}\.\d{6}", log)))
+    seconds = statistics.mean(stamps[STREAMS:]) - statistics.mean(stamps[:STREAMS])
+    return STREAMS * (last - first) / seconds
+
+
+def measure(bench: Bench) -> Iterator[Table]:
+    timed = [cases.usual(each, cases.P1080) for each in bench.subjects() if each.endswith("medium")]
+    if bench.selection.quick or not timed:
+        return
+    clip = make_clip(bench)
+    rows = [
+        Row(case.subject, f"{STREAMS} streams of {case.work}", total_fps(clip, case), "fps") for case in timed
+    ]
+    yield Table(
+        "NVDEC pipelines", rows, "The total rate in one ffmpeg, from H.264 at 8 Mbit/s to no encoder."
+    )
