@@ -74,7 +74,8 @@ UpresStatus upres_wait(UpresFilter *filter);
 
 /*
  * Wavelet transforms of one plane, without a filter. Planes lie in the back end's own memory, are aligned to
- * a sample, and must not overlap; pitches are in bytes, up to 256 Ki. Work on a GPU is queued and not waited for.
+ * a sample, and must not overlap; pitches are in bytes, up to 256 Ki. Work on a GPU is queued and not waited
+ * for.
  *
  * Undecimated, `bands` has width samples in each of (3 * levels + 1) * height rows: planes one below the
  * other. Each level, from the finest, gives three (high-pass down the columns, along the rows, and both), and
