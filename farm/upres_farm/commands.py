@@ -87,9 +87,10 @@ class Commands:
         return options.for_first_video() if self.others.cover_tracks() else options
 
     def _decoder(self) -> list[str]:
-        if self.request.nvdec:
-            return ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"]
-        return ["-init_hw_device", "cuda"] if self.request.chain.needs_device() else []
+        # hwupload looks for its device before -hwaccel has made one. The decoder then shares this one.
+        device = ["-init_hw_device", "cuda"] if self.request.chain.needs_device() else []
+        nvdec = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if self.request.nvdec else []
+        return device + nvdec
 
     def _source_at_origin(self) -> list[str]:
         return ["-copyts", "-itsoffset", f"{-self.origin_us}us", "-i", url(self.request.input)]

@@ -1,9 +1,14 @@
 """Every filter that the farm splits is exact. `tests/run --gpu tests/farm` runs the CUDA ones."""
 
+import os
+
 import pytest
 from farm_support import assert_split_exactly, farm, frames, make_clip, single_run
 from support.ffmpeg import NVDEC
+from support.filters import LUTSR
+from support.standin import STANDINS, cuda_filter
 from upres_farm.chain import SPLITTABLE, Chain, Overlap
+from upres_farm.cluster import Gpu
 from upres_farm.errors import CannotSplitError
 
 CPU_CHAINS = [
@@ -28,7 +33,17 @@ def test_chain_is_exact(vf):
 @pytest.mark.gpu
 @pytest.mark.parametrize("vf", CUDA_CHAINS, ids=["downloaded", "to-software-encoder"])
 def test_cuda_chain_is_exact(vf):
-    assert_split_exactly(make_clip("in.mp4", size="192x128"), vf, decoder=NVDEC)
+    assert_split_exactly(make_clip("in.mp4", size="192x128"), vf, decoder=["-init_hw_device", "cuda", *NVDEC])
+
+
+@pytest.mark.parametrize("decoder", ["nvdec", "software"])
+def test_hwupload_has_a_device_with_either_decoder(decoder, monkeypatch):
+    """On the stand-in driver, where -hwaccel falls back to decoding in software."""
+    vf = f"{cuda_filter(LUTSR)(format='nv12')},hwdownload,format=nv12,hwupload,uwtdenoise_cuda"
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(STANDINS / "driver"), prepend=os.pathsep)
+    monkeypatch.setattr("upres_farm.cli.find_gpus", lambda: [Gpu("0", 2)])
+    report = farm(make_clip("in.mp4"), "out.mkv", vf, "--decoder", decoder)
+    assert (report["frames"], report["why_whole"]) == (36, None)
 
 
 def test_every_splittable_filter_is_tried():
