@@ -20,9 +20,11 @@ COLOURS = {
     "mfsr": "#009e73",
     "uwtdenoise": "#a64d9c",
     "bicubic": "#666",
+    "lanczos": "#666",
 }
 WIDTH, HEIGHT = 380, 340  # of a panel
 LEFT, RIGHT, TOP, BOTTOM = 55, 365, 35, 275  # of its axes
+LETTER, LINE = 7, 11  # the room that text takes
 
 Figures = dict[tuple[str, str], float]
 
@@ -32,6 +34,26 @@ class Point:
     subject: str
     microseconds: float
     decibels: float
+
+
+@dataclass(frozen=True)
+class Box:
+    """One line high, around its middle."""
+
+    x: float
+    y: float
+    width: float
+
+    def touches(self, other: "Box") -> bool:
+        return abs(self.x - other.x) < (self.width + other.width) / 2 and abs(self.y - other.y) < LINE
+
+
+def place_label(dot: Box, width: float, taken: list[Box]) -> Box:
+    """Right of the dot, else above, below or left of it: wherever it covers least."""
+    aside = width / 2 + dot.width
+    steps = [(aside, 0), (0, -LINE - 1), (0, LINE + 1), (-aside, 0)]
+    places = [Box(dot.x + right, dot.y + down, width) for right, down in steps]
+    return min(places, key=lambda place: sum(map(place.touches, taken)))
 
 
 def read_figures(path: Path, unit: str) -> Figures:
@@ -66,13 +88,18 @@ def panel(title: str, test: str, work: str, points: list[Point]) -> Iterator[str
         yield f'<path d="M{LEFT} {down(half / 2):.1f}H{RIGHT}" stroke="#e4e4e4"/>'
         yield text(LEFT - 6, down(half / 2) + 4, f"{half / 2:.1f}", 'text-anchor="end"')
 
-    labels: list[tuple[float, float]] = []
-    for point in sorted(points, key=lambda point: -point.decibels):
-        x, y, colour = across(point.microseconds), down(point.decibels), COLOURS[point.subject.split()[0]]
-        crowded = any(abs(x - other_x) < 75 and abs(y - 9 - other_y) < 14 for other_x, other_y in labels)
-        labels.append((x, y + 17 if crowded else y - 9))
-        yield f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{colour}"/>'
-        yield text(*labels[-1], point.subject, f'text-anchor="middle" fill="{colour}"')
+    names = dict.fromkeys(point.subject.split()[0] for point in points if " " in point.subject)
+    for line, name in enumerate(names):
+        yield text(LEFT + 6, TOP + 16 + 14 * line, name, f'font-weight="bold" fill="{COLOURS[name]}"')
+
+    dots = [Box(across(point.microseconds), down(point.decibels), 8) for point in points]
+    taken = list(dots)
+    for point, dot in zip(points, dots, strict=True):
+        words = point.subject.split()
+        label, colour = place_label(dot, LETTER * len(words[-1]), taken), COLOURS[words[0]]
+        taken.append(label)
+        yield f'<circle cx="{dot.x:.1f}" cy="{dot.y:.1f}" r="4" fill="{colour}"/>'
+        yield text(label.x, label.y + 4, words[-1], f'text-anchor="middle" fill="{colour}"')
 
 
 def plot(bench_path: Path, quality_path: Path) -> str:

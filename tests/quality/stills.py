@@ -18,6 +18,10 @@ QUICK_SCALES = {"Set5": (2, 4), "Set14": (2, 4)}
 FILES_A_PROCESS = 20
 
 
+def lanczos_chain(scale: int) -> str:
+    return f"scale=iw*{scale}:ih*{scale}:flags=lanczos"
+
+
 def mean_psnr(parts: Sequence[Scores]) -> float:
     return mean([value for part in parts for value in part.psnr])
 
@@ -67,6 +71,9 @@ def plan_set(name: str, runner: Runner) -> Callable[[], Table | None]:
     for scale in scales if pictures else ():
         clips = make_clips(runner, lumas, scale)
         results["bicubic", f"{name} x{scale}"] = [runner.bicubic(*clip, scale) for clip in clips]
+        results["lanczos", f"{name} x{scale}"] = [
+            runner.filter(clip, lanczos_chain(scale), True) for clip, _ in clips
+        ]
         add(f"{name} x{scale}", clips, scale, subjects)
     if any(len(picture) == 3 for picture in pictures):
         add(f"{name} x4, RGB way", make_clips(runner, pictures, 4), 4, runner.selection.subjects("lutsr"))

@@ -11,11 +11,10 @@ from measure.tools import ffmpeg, warn
 
 from quality import protocol
 from quality.runner import Clip, Runner, Scores, mean
-from quality.stills import psnr_row
+from quality.stills import lanczos_chain, psnr_row
 from quality.targets import MFSR_MOST_LOSS, target
 
 UPSCALERS = ("lutsr", "srcnn", "mfsr")
-LANCZOS = "scale=iw*2:ih*2:flags=lanczos"
 FRAMES_BETWEEN_CUTS = 6
 
 BySequence = dict[str, Scores]
@@ -117,7 +116,7 @@ def plan_compressed(runner: Runner) -> Callable[[], Table | None]:
     def at_every_crf(chain: str) -> dict[int, BySequence]:
         return {crf: filter_all(runner, clips, chain) for crf, clips in by_crf.items()}
 
-    lanczos = at_every_crf(LANCZOS)
+    lanczos = at_every_crf(lanczos_chain(2))
     results = {subject: at_every_crf(runner.chain(*subject, scale=2)) for subject in subjects}
     starts = {
         each: at_every_crf(starting_chain(runner, each[1], 2)) for each in subjects if each[0] == "mfsr"
