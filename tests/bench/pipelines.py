@@ -1,6 +1,5 @@
 """The total rate of whole pipelines on one GPU: H.264 through NVDEC and a filter, with no encoder."""
 
-import re
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from measure.tools import CUDA_DEVICE, ffmpeg
 
 from bench import cases
 from bench.cases import Bench, Case
-from bench.through_ffmpeg import CLOCK, MARGIN, NULL, looped, or_failed
+from bench.through_ffmpeg import MARGIN, NULL, clock_at, clock_times, looped, or_failed
 
 STREAMS = 7  # one for each NVDEC engine of an H100 or H200
 GOP = 32
@@ -31,12 +30,10 @@ def total_fps(clip: Path, case: Case) -> float:
     """Over the middle half of each stream, while all the others run too."""
     frames = min(max(case.frames_in(1) // STREAMS, 4 * MARGIN), MOST_FRAMES)
     first, last = frames // 4, frames - frames // 4
-    at_ends = f"select='eq(n,{first})+eq(n,{last})',hwdownload,format=nv12,{CLOCK}"
-    chain = f"trim=end_frame={frames},{case.chain()},{at_ends}"
+    chain = f"trim=end_frame={frames},{case.chain()},{clock_at([first, last])}"
     inputs = [*NVDEC, "-i", clip] * STREAMS
     outputs = [word for stream in range(STREAMS) for word in ("-map", stream, "-vf", chain, *NULL)]
-    log = ffmpeg(*CUDA_DEVICE, *inputs, *outputs).stderr
-    stamps = sorted(map(float, re.findall(rb"\d{10}\.\d{6}", log)))
+    stamps = sorted(clock_times(*CUDA_DEVICE, *inputs, *outputs))
     seconds = statistics.mean(stamps[STREAMS:]) - statistics.mean(stamps[:STREAMS])
     return STREAMS * (last - first) / seconds
 

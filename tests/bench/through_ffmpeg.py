@@ -43,10 +43,20 @@ def looped(frames: int) -> str:
     return f"loop=-1:{len(ORDER)},trim=end_frame={frames}"
 
 
+def clock_at(frames: list[int]) -> str:
+    """Downloads only these CUDA frames, which waits for the GPU, and passes them to CLOCK."""
+    chosen = "+".join(f"eq(n,{frame})" for frame in frames)
+    return f"select='{chosen}',hwdownload,format=nv12,{CLOCK}"
+
+
+def clock_times(*arguments: object) -> list[float]:
+    """Runs ffmpeg, and gives the time at which each frame passed CLOCK."""
+    return [float(stamp) for stamp in re.findall(rb"\b\d{10}\.\d{6}\b", ffmpeg(*arguments).stderr)]
+
+
 def intervals(*arguments: object) -> list[float]:
     """The seconds between the frames that pass CLOCK."""
-    stamps = map(float, re.findall(rb"\b\d{10}\.\d{6}\b", ffmpeg(*arguments, *NULL).stderr))
-    return [later - earlier for earlier, later in itertools.pairwise(stamps)]
+    return [later - earlier for earlier, later in itertools.pairwise(clock_times(*arguments, *NULL))]
 
 
 @or_failed
@@ -59,9 +69,7 @@ def frame_microseconds(bench: Bench, case: Case) -> float:
     short = long // 4
     warm_up = [MARGIN, MARGIN, long]
     ends = list(itertools.accumulate(warm_up + [short, long] * 3))
-    chosen = "+".join(f"eq(n,{end})" for end in ends)
-    at_ends = f"select='{chosen}',hwdownload,format=nv12,{CLOCK}"
-    chain = f"hwupload,{looped(ends[-1] + MARGIN)},{case.chain()},{at_ends}"
+    chain = f"hwupload,{looped(ends[-1] + MARGIN)},{case.chain()},{clock_at(ends)}"
     runs = intervals(*CUDA_DEVICE, *bench.input(case.size), "-vf", chain)[len(warm_up) - 1 :]
     differences = [slow - quick for quick, slow in zip(runs[::2], runs[1::2], strict=True)]
     return 1e6 * statistics.median(differences) / (long - short)
