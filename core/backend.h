@@ -40,7 +40,7 @@ struct Rows {
     bool on_host; // the caller's memory, as opposed to the back end's
 };
 
-// Calls take effect in order, but may return before they do.
+// Calls take effect in order, but may return before they do. Only an independent resample overlaps others.
 class Backend {
 public:
     static constexpr size_t alignment = 256;

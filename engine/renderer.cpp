@@ -132,7 +132,9 @@ void Renderer::render(Method *method, const Window &window, UpresFrame &frame, c
         }
         const Source ignored[] = {input[0], input[0]};
         const Source *from = route.absent ? ignored : &input[route.component];
-        backend_.resample(route.from_input.args(from, &canvas[route.component], route.lanes));
+        ResampleArgs args = route.from_input.args(from, &canvas[route.component], route.lanes);
+        args.independent = route.component > 0; // what precedes the first route may be writing the input
+        backend_.resample(args);
     }
     if (colour_)
         colour_->convert(output);

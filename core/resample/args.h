@@ -24,8 +24,11 @@ struct ResampleArgs {
     int lanes;
     Taps across, down;
     // From column keep_from on, this share of what the target already holds stays in it.
-    int keep;
-    int keep_from;
+    int keep = 0;
+    int keep_from = 0;
+    // Whether it may run beside the calls before it, back to and including the last that was not independent.
+    // None of them may touch what another writes.
+    bool independent = false;
 
     // The code value for sample (x, y) of a lane, given the weighted sum of its column.
     UPRES_INLINE int code(int lane, int x, int y, int sum) const

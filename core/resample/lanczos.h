@@ -30,7 +30,7 @@ public:
     ResampleArgs args(const Source *from, const Target *to, int lanes) const
     {
         const int last = lanes - 1;
-        return {{from[0], from[last]}, {to[0], to[last]}, lanes, across_.view(), down_.view(), 0, 0};
+        return {{from[0], from[last]}, {to[0], to[last]}, lanes, across_.view(), down_.view()};
     }
 
 private:

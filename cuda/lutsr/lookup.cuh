@@ -142,6 +142,7 @@ __device__ __forceinline__ void write_block(const UpscaleArgs &args, int x, int 
 #define LUTSR_KERNEL(name, scale, tables, weighted, blocks)                                                  \
     UPRES_KERNEL(name, UpscaleArgs, threads(scale), blocks)                                                  \
     {                                                                                                        \
+        let_next_start();                                                                                    \
         upscale<scale, tables, weighted>(args);                                                              \
     }
 #define LUTSR_KERNELS(scale, blocks)                                                                         \

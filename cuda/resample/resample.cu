@@ -116,6 +116,7 @@ template <typename Sample, int Step, int Count>
 __device__ __forceinline__ void resample(const TiledResampleArgs &args)
 {
     __shared__ Batch batch;
+    let_next_start();
     const int tile_top = blockIdx.y * args.tile_height;
     const int tile_last = min(tile_top + args.tile_height, args.to[0].height) - 1;
     const int begin = __ldg(args.down.first + tile_top);
@@ -148,6 +149,7 @@ __device__ __forceinline__ void resample(const TiledResampleArgs &args)
         }
         write_sums(args, sample, first_y, tile_last + 1 - first_y, sums);
     }
+    finish_after_previous();
 }
 
 } // namespace

@@ -128,15 +128,6 @@ Kernel Device::kernel(Bytes fatbin, const std::string &name, Extent block, size_
     return found;
 }
 
-void Device::launch_bytes(const Kernel &kernel, Extent grid, const void *args)
-{
-    void *parameters[] = {const_cast<void *>(args)};
-    driver_.check(driver_->cuLaunchKernel(kernel.function, grid.x, grid.y, grid.z, kernel.block.x,
-                                          kernel.block.y, kernel.block.z, kernel.shared_bytes, stream_,
-                                          parameters, nullptr),
-                  "launch a kernel");
-}
-
 void Device::clear(void *memory, size_t bytes)
 {
     driver_.check(driver_->cuMemsetD8Async(device_address(memory), 0, bytes, stream_), "clear GPU memory");

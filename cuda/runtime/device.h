@@ -12,22 +12,11 @@ namespace upres::cuda {
 // What kernels may use. Each value is the lowest compute capability that offers it.
 enum class Path { sm75 = 75, sm80 = 80, sm90 = 90 };
 
-struct Extent {
-    int x = 1, y = 1, z = 1;
-};
-
 // The blocks that cover `size` with tiles.
 inline Extent tiles(Size size, int tile_width, int tile_height, int layers = 1)
 {
     return {divide_up(size.width, tile_width), divide_up(size.height, tile_height), layers};
 }
-
-// A kernel with its block shape. It lives as long as its Device.
-struct Kernel {
-    CUfunction function = nullptr;
-    Extent block;
-    size_t shared_bytes = 0; // dynamic shared memory
-};
 
 class Device final : public Backend {
 public:
@@ -46,10 +35,10 @@ public:
 
     // Queues a kernel, whose one parameter is an Args.
     template <typename Args>
-    void launch(const Kernel &kernel, Extent grid, const Args &args)
+    void launch(const Kernel &kernel, Extent grid, const Args &args, Start start = Start::in_turn)
     {
         static_assert(std::is_trivially_copyable_v<Args>);
-        launch_bytes(kernel, grid, &args);
+        driver_.launch(kernel, grid, &args, stream_, runs_hopper_code() ? start : Start::in_turn);
     }
 
     void enter() override;
@@ -73,7 +62,6 @@ private:
     CUmodule module(Bytes fatbin);
     void unload_modules() noexcept;
     void load_shared_kernels(); // in cuda/resample/
-    void launch_bytes(const Kernel &kernel, Extent grid, const void *args);
 
     Driver driver_;
     Context context_;

@@ -5,9 +5,23 @@
 namespace upres::cuda {
 namespace {
 
-// Values from the driver API that nv-codec-headers leaves out.
+// Values and types from the driver API that nv-codec-headers leaves out.
 constexpr int error_out_of_memory = 2;
 constexpr int attribute_max_dynamic_shared_bytes = 8;
+constexpr int attribute_programmatic_stream_serialization = 6;
+
+struct LaunchAttribute {
+    int id;
+    alignas(8) int value[16];
+};
+
+struct LaunchConfig {
+    Extent grid, block;
+    unsigned shared_bytes;
+    CUstream stream;
+    const LaunchAttribute *attributes;
+    unsigned attribute_count;
+};
 
 } // namespace
 
@@ -18,10 +32,17 @@ Driver::Driver()
         fail(UPRES_ERROR_DEVICE,
              "no usable NVIDIA driver: libcuda.so.1 is missing or too old; install a current driver");
     functions_.reset(functions);
-    set_attribute_ = reinterpret_cast<SetAttribute *>(dlsym(functions->lib, "cuFuncSetAttribute"));
-    if (!set_attribute_)
-        fail(UPRES_ERROR_DEVICE, "the NVIDIA driver is too old: it lacks cuFuncSetAttribute; upgrade it");
+    set_attribute_ = reinterpret_cast<SetAttribute *>(find("cuFuncSetAttribute"));
+    launch_with_attributes_ = reinterpret_cast<LaunchWithAttributes *>(find("cuLaunchKernelEx"));
     check(functions->cuInit(0), "find a CUDA GPU");
+}
+
+void *Driver::find(const char *name) const
+{
+    void *function = dlsym(functions_->lib, name);
+    if (!function)
+        fail(UPRES_ERROR_DEVICE, "the NVIDIA driver is too old: it lacks %s; upgrade it", name);
+    return function;
 }
 
 void Driver::check(CUresult result, const char *action) const
@@ -44,6 +65,21 @@ void Driver::allow_shared_bytes(CUfunction function, size_t bytes) const
 {
     check(set_attribute_(function, attribute_max_dynamic_shared_bytes, static_cast<int>(bytes)),
           "reserve shared memory");
+}
+
+void Driver::launch(const Kernel &kernel, Extent grid, const void *args, CUstream stream, Start start) const
+{
+    void *parameters[] = {const_cast<void *>(args)};
+    const Extent &block = kernel.block;
+    if (start == Start::in_turn) {
+        check(functions_->cuLaunchKernel(kernel.function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                         kernel.shared_bytes, stream, parameters, nullptr),
+              "launch a kernel");
+        return;
+    }
+    const LaunchAttribute early{attribute_programmatic_stream_serialization, {1}};
+    const LaunchConfig config{grid, block, static_cast<unsigned>(kernel.shared_bytes), stream, &early, 1};
+    check(launch_with_attributes_(&config, kernel.function, parameters, nullptr), "launch a kernel");
 }
 
 Context::Context(const Driver &driver, CUcontext borrowed) : driver_(driver), handle_(borrowed)

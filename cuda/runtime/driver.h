@@ -11,6 +11,21 @@
 
 namespace upres::cuda {
 
+struct Extent {
+    int x = 1, y = 1, z = 1;
+};
+
+// A kernel with its block shape. It lives as long as its Device.
+struct Kernel {
+    CUfunction function = nullptr;
+    Extent block;
+    size_t shared_bytes = 0; // dynamic shared memory
+};
+
+// When a kernel may start: after the one before it, or on Hopper beside that one's last blocks. An early
+// kernel must call finish_after_previous().
+enum class Start { in_turn, early };
+
 class Driver {
 public:
     Driver();
@@ -23,14 +38,22 @@ public:
     // Lets a kernel have more than 48 KB of dynamic shared memory.
     void allow_shared_bytes(CUfunction function, size_t bytes) const;
 
+    void launch(const Kernel &kernel, Extent grid, const void *args, CUstream stream, Start start) const;
+
 private:
     struct Unload {
         void operator()(CudaFunctions *functions) const { cuda_free_functions(&functions); }
     };
     using SetAttribute = CUresult CUDAAPI(CUfunction function, int attribute, int value);
+    using LaunchWithAttributes = CUresult CUDAAPI(const void *config, CUfunction function, void **parameters,
+                                                  void **extra);
+
+    void *find(const char *name) const;
 
     std::unique_ptr<CudaFunctions, Unload> functions_;
-    SetAttribute *set_attribute_ = nullptr; // not among the loader's functions
+    // These are not among the loader's functions.
+    SetAttribute *set_attribute_ = nullptr;
+    LaunchWithAttributes *launch_with_attributes_ = nullptr;
 };
 
 // The caller's context, or a reference to the primary context of the first GPU.

@@ -262,6 +262,7 @@ __device__ __forceinline__ void run_step(const Args &args, const Step &step, Lay
 template <int Channels, int Depth, typename Layers>
 __device__ __forceinline__ void run_network(const Args &args, Layers layers)
 {
+    let_next_start();
     Ring<Channels> ring{(args.step_rows + args.slack) * Ring<Channels>::row_bytes, 0};
     const int margin = args.inner + 1;
     for_each_run(args.strips, [&](int strip, int begin, int end) {

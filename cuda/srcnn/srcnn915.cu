@@ -205,6 +205,7 @@ __device__ __forceinline__ void run_network(const Args &args)
 #define SRCNN915_KERNEL(scale, depth)                                                                        \
     UPRES_KERNEL(srcnn915_x##scale##_k##depth, Args, threads(scale), 2)                                      \
     {                                                                                                        \
+        let_next_start();                                                                                    \
         run_network<scale, depth>(args);                                                                     \
     }
 

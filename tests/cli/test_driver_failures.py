@@ -1,10 +1,12 @@
 """The _cuda filters on the stand-in driver, which fails on request and reports what was never given back."""
 
 import itertools
+import re
 
 import pytest
 from support.ffmpeg import NULL, raw_input
 from support.filters import LUTSR
+from support.settings import BUILD
 from support.standin import DEVICE, Call, cuda_filter, traced
 from support.video import flat
 
@@ -94,6 +96,20 @@ def test_every_kind_of_card_is_accepted(any_filter, source, capability):
     run = traced(*source, *upload_and(any_filter), settings={"CAPABILITY": capability})
     assert run.named("cuLaunchKernel")
     assert not run.leaks
+
+
+@pytest.mark.parametrize("strength", [0, 1])
+def test_only_chroma_starts_early_and_only_on_hopper(source, strength):
+    """Luma that started early could overtake the kernel that is still writing its input."""
+
+    def launches(capability):
+        chain = f"{cuda_filter(LUTSR)(strength=strength)},format=cuda"
+        run = traced(*source, "-vf", chain, *NULL, settings={"CAPABILITY": capability})
+        return [call.function for call in run.named("cuLaunchKernel")]
+
+    has_hopper_code = re.search(r"^CUDA_ARCHS := .*\b90\b", (BUILD / "config.mk").read_text(), re.MULTILINE)
+    assert launches(90) == ["cuLaunchKernel", "cuLaunchKernelEx" if has_hopper_code else "cuLaunchKernel"] * 2
+    assert launches(89) == launches(120) == ["cuLaunchKernel"] * 4
 
 
 @pytest.mark.parametrize(

@@ -191,6 +191,8 @@ CALL(cuModuleLoadData, context, (Handle *module), load_module(module))
 CALL(cuModuleGetFunction, context, (Handle *kernel, Handle module), answer(kernel, module))
 CALL(cuFuncSetAttribute, context, (), success)
 CALL(cuLaunchKernel, context, (Handle kernel), machine.is_current(kernel) ? success : invalid_handle)
+CALL(cuLaunchKernelEx, context, (const void *, Handle kernel),
+     machine.is_current(kernel) ? success : invalid_handle)
 CALL(cuTexObjectCreate, context, (Handle *texture), machine.create("texture", texture))
 GIVE_BACK(cuModuleUnload, context, (Handle module), machine.destroy(module))
 GIVE_BACK(cuTexObjectDestroy, context, (Handle texture), machine.destroy(texture))
