@@ -1,6 +1,6 @@
 """Times one long 1080p H.264 file through a single ffmpeg and through upres-farm, start-up included.
 
-    python3 tests/bench/farm_speed.py [--frames N] [--vf FILTERS] [--streams N...] [--single-frames N]
+    python3 tests/bench/farm_speed.py [--frames N] [--vf FILTERS] [--streams N...]
 
 The encoder is the null one, so decoding is the limit. It needs Dask; BUILD is read from the environment.
 """
@@ -17,29 +17,16 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
+from measure.tools import repeated_gop  # noqa: E402
 from support import driver  # noqa: E402
 from support.settings import FFMPEG  # noqa: E402
 
-CLIP_FRAMES = 60  # one GOP, which is then repeated
-QUIET = [str(FFMPEG), "-nostdin", "-loglevel", "error"]
+GOP = 60
 
 
 def make_input(folder: Path, size: str, frames: int) -> Path:
-    clip, long = folder / "clip.mp4", folder / "long.mp4"
-    source = [
-        "-f",
-        "lavfi",
-        "-i",
-        f"testsrc2=s={size}:r=30,noise=alls=6:allf=t",
-        "-frames:v",
-        str(CLIP_FRAMES),
-    ]
-    subprocess.run(
-        [*QUIET, *source, "-c:v", "libx264", "-preset", "veryfast", "-b:v", "8M", clip], check=True
-    )
-    loop = ["-stream_loop", str(frames // CLIP_FRAMES - 1), "-i", str(clip)]
-    subprocess.run([*QUIET, *loop, "-c", "copy", long], check=True)
-    return long
+    picture = f"testsrc2=s={size}:r=30,noise=alls=6:allf=t"
+    return repeated_gop(["-f", "lavfi", "-i", picture, "-frames:v", GOP], frames // GOP, folder)
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, str]:
@@ -56,37 +43,27 @@ def timed(command: list[str], folder: Path) -> tuple[float, str]:
     return time.monotonic() - started, done.stdout
 
 
-def single_seconds(video: str, chain: str, frames: int, timed_frames: int, folder: Path) -> float:
-    """If only a part is timed, the rest counts at its rate, since the file repeats one GOP."""
+def single_seconds(video: str, chain: str, folder: Path) -> float:
     nvdec = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if "_cuda" in chain else []
-
-    def seconds(count: int) -> float:
-        output = ["-vf", chain, "-frames:v", str(count), "-f", "null", "-"]
-        return timed([*QUIET, *nvdec, "-i", video, *output], folder)[0]
-
-    if timed_frames >= frames:
-        return seconds(frames)
-    part, start_up = seconds(timed_frames), seconds(1)
-    print(f"single ffmpeg: {part:.2f} s for {timed_frames} frames, of which {start_up:.2f} s to start")
-    return start_up + (part - start_up) * frames / timed_frames
+    quiet = [str(FFMPEG), "-nostdin", "-loglevel", "error"]
+    return timed([*quiet, *nvdec, "-i", video, "-vf", chain, "-f", "null", "-"], folder)[0]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--frames", type=int, default=54_000)
-    parser.add_argument("--single-frames", type=int, help="time the single ffmpeg on only this many")
     parser.add_argument("--size", default="1920x1080")
     parser.add_argument("--vf", default="lutsr_cuda=scale=2")
     parser.add_argument("--streams", nargs="+", default=["default"], help="a farm run for each")
     options = parser.parse_args()
-    frames = max(options.frames // CLIP_FRAMES, 1) * CLIP_FRAMES
+    frames = max(options.frames // GOP, 1) * GOP
     # This also keeps the driver loaded for both sides, as nvidia-persistenced does on a server.
     print(f"{frames} frames of {options.size} H.264, {options.vf}, {driver.count_gpus()} GPU(s)", flush=True)
 
     with tempfile.TemporaryDirectory(prefix="upres-bench-") as name:
         folder = Path(name)
         video = str(make_input(folder, options.size, frames))
-        single = single_seconds(video, options.vf, frames, options.single_frames or frames, folder)
+        single = single_seconds(video, options.vf, folder)
         print(f"single ffmpeg: {single:.2f} s, {frames / single:.0f} fps", flush=True)
 
         farm = [sys.executable, "-m", "upres_farm", "run", video, "-", "--vf", options.vf]

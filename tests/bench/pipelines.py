@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from measure.report import Row, Table
-from measure.tools import CUDA_DEVICE, ffmpeg
+from measure.tools import CUDA_DEVICE, repeated_gop
 
 from bench import cases
 from bench.cases import Bench, Case
@@ -18,11 +18,8 @@ NVDEC = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda", "-threads", 1]
 
 
 def make_clip(bench: Bench) -> Path:
-    gop, clip = bench.selection.scratch / "gop.mp4", bench.selection.scratch / "pipeline.mp4"
-    encoder = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", "8M"]
-    ffmpeg(*bench.input(cases.P1080), "-vf", looped(GOP), *encoder, gop)
-    ffmpeg("-stream_loop", MOST_FRAMES // GOP - 1, "-i", gop, "-c", "copy", clip)
-    return clip
+    source = [*bench.input(cases.P1080), "-vf", looped(GOP)]
+    return repeated_gop(source, MOST_FRAMES // GOP, bench.selection.scratch)
 
 
 @or_failed

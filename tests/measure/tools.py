@@ -6,7 +6,7 @@ import functools
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +46,14 @@ def execute(program: Path, *arguments: object, check: bool = True) -> subprocess
 def ffmpeg(*arguments: object, level: str = "error") -> subprocess.CompletedProcess[bytes]:
     quiet = ["-hide_banner", "-nostdin", "-nostats", "-y", "-loglevel", level]
     return execute(FFMPEG, *quiet, *arguments)
+
+
+def repeated_gop(source: Sequence[object], times: int, folder: Path) -> Path:
+    """A long H.264 file at 8 Mbit/s. Only `source`, ffmpeg's arguments for a few frames, is encoded."""
+    gop, clip = folder / "gop.mp4", folder / "repeated.mp4"
+    ffmpeg(*source, "-c:v", "libx264", "-preset", "veryfast", "-b:v", "8M", gop)
+    ffmpeg("-stream_loop", times - 1, "-i", gop, "-c", "copy", clip)
+    return clip
 
 
 @dataclass(frozen=True)
