@@ -18,6 +18,7 @@ from .modelfile import SCALES
 from .pictures import read_pictures
 
 CROP = 384  # a side of a clip's window in the original; a multiple of every scale
+_CLIPS_A_PICTURE = 3
 _CLIP_FRAMES = 12
 _MAX_SPEED = 3  # original pixels a frame
 _MAX_SWAY = 12  # original pixels; the spread of a region's displacement in the liveliest clip
@@ -85,7 +86,8 @@ def compress(pictures: dict[str, Tensor], scale: int, ffmpeg: str) -> dict[str, 
     """Maps "scale/top/left/picture" to the decoded small frame of that window."""
     chance = random.Random(scale)
     shrink = cubic.shrinking(CROP // scale, scale)
-    names = chance.sample(list(pictures), len(pictures))
+    names = list(pictures) * _CLIPS_A_PICTURE
+    chance.shuffle(names)
     kept: dict[str, Tensor] = {}
     for index, crf in enumerate(_CRFS[: len(names)]):
         print(f"x{scale}, CRF {crf}", flush=True)

@@ -1,6 +1,7 @@
 """What the training loop needs from a model, and the layers that the models share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -57,11 +58,15 @@ class Layers(nn.Module):  # type: ignore[misc, unused-ignore]
             self.matrices.copy_(torch.cat([weights.movedim(2, 4).flatten(2), biases[..., None]], 2))
 
 
-def convolve(features: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
+def convolve(
+    features: Tensor, weights: Tensor, biases: Tensor, before_relu: Callable[[Tensor], None] = lambda _: None
+) -> Tensor:
     """Valid convolutions in the type of `features`, as `Layers.weights` gives them, with ReLU."""
     weights = weights.movedim(2, 4).to(features.dtype, memory_format=torch.contiguous_format)
     for weight, bias in zip(weights.movedim(4, 2), biases.to(features.dtype), strict=True):
-        features = functional.conv2d(features, weight, bias).relu_()
+        features = functional.conv2d(features, weight, bias)
+        before_relu(features)
+        features.relu_()
     return features
 
 

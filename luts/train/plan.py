@@ -96,6 +96,10 @@ class Plan:
         deadline = time.monotonic() + self.settings.length.seconds
         stages = [Stage(s.weight, tuple(filter(self._needs, s.jobs))) for s in _STAGES]
         stages = [stage for stage in stages if stage.jobs]
+        jobs = tuple(job for stage in stages for job in stage.jobs)
+        if all(job.name.startswith("srcnn") and job.name in self.models for job in jobs):
+            # Each continues its own file, so none waits for another.
+            stages = [Stage(1, tuple(Job(job.name) for job in jobs))]
         for index, stage in enumerate(stages):
             share = stage.weight / sum(later.weight for later in stages[index:])
             self._train_stage(f"stage {index + 1} of {len(stages)}", stage, share, deadline)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from . import cubic
+from . import cubic, probes
 from .learner import Layers, Learner, convolve, project
 from .modelfile import Model, new_model
 from .patches import Geometry
@@ -23,13 +23,17 @@ class _Network(Learner):
 
     rate = 2e-3
     weight_decay = 0.03
+    spread_weight = 0.02  # of the probes' spread, against the error of the patches
     metadata: dict[str, str]
     neighbours: Tensor
     skip: Tensor
 
-    def __init__(self, side: int, kernel: int, inner: Layers, last: Layers, skip: Tensor) -> None:
+    def __init__(
+        self, geometry: Geometry, side: int, kernel: int, inner: Layers, last: Layers, skip: Tensor
+    ) -> None:
         """`side` is that of the first layer's input; `skip` is added to the inner weights."""
         super().__init__()
+        self.geometry = geometry
         self.kernel = kernel
         self.centre = kernel * kernel // 2
         self.first = Layers(kernel * kernel - 1, inner.shape[2], gain=0.5)
@@ -39,19 +43,37 @@ class _Network(Learner):
         pixels = torch.arange(side * side).view(side, side)
         windows = pixels.unfold(0, kernel, 1).unfold(1, kernel, 1).flatten(2)
         self.register_buffer("neighbours", self._without_centre(windows))
+        widest = max(kernel * kernel, inner.shape[2])
+        self.probes = probes.Probes(geometry.side + 2 * geometry.radius, widest * side * side)
+        self.spread = torch.zeros(())
+
+    def first_input(self, inputs: Tensor) -> Tensor:
+        """Patches as the first layer is given them."""
+        return inputs
 
     def detail(self, pictures: Tensor) -> Tensor:
         """[n, side, side] code values -> [n, outputs, rows, columns] code values."""
-        samples = (pictures * (_GAIN / 256) - _GAIN / 2).to(self.working_type)
-        samples = functional.pad(samples, (0, 0, 0, 0, 0, 1))  # one more picture: the flat one
+        batch = torch.cat(
+            [pictures, torch.full_like(pictures[:1], 128), self.first_input(self.probes.pictures)]
+        )
+        samples = (batch * (_GAIN / 256) - _GAIN / 2).to(self.working_type)
         radius = self.kernel // 2
         centres = samples[:, radius:-radius, radius:-radius, None]
         differences = samples.flatten(1)[:, self.neighbours].sub_(centres)
-        features = convolve(differences.permute(0, 3, 1, 2), *self.first.weights())
+        self.probes.jitter(differences)
+        features = convolve(differences.permute(0, 3, 1, 2), *self.first.weights(), self.probes.jitter)
         weights, biases = self.inner.weights()
-        features = convolve(features, weights + self.skip, biases)
-        detail, flat = project(features, self.last).split([len(pictures), 1])
+        features = convolve(features, weights + self.skip, biases, self.probes.jitter)
+        detail, flat, probed = project(features, self.last).split([len(pictures), 1, probes.COUNT])
+        self.spread = probes.spread(probed * (256 / _GAIN))
         return (detail - flat.mean((2, 3), keepdim=True)) * (256 / _GAIN)
+
+    def penalty(self) -> Tensor:
+        spread, self.spread = self.spread, self.spread.detach()  # lets go of the autograd graph
+        return spread * (self.spread_weight * self.batch * (self.geometry.side * self.geometry.scale) ** 2)
+
+    def set_progress(self, progress: float) -> None:
+        self.probes.redraw(seed=int(progress * 2**31))
 
     def start_from(self, model: Model) -> None:
         """Takes the layers of a model of this preset; the last only if the scale is the same."""
@@ -106,13 +128,13 @@ class ShuffleNetwork(_Network):
     def __init__(self, scale: int, channels: int, depth: int) -> None:
         geometry = Geometry(scale, side=32, radius=depth + 2)
         super().__init__(
+            geometry,
             side=geometry.side + 2 * geometry.radius,
             kernel=3,
             inner=Layers(channels, channels, 3, count=depth, gain=0.25),
             last=Layers(channels, scale * scale, 3, gain=0),
             skip=functional.pad(torch.eye(channels)[:, :, None, None], (1, 1, 1, 1)),
         )
-        self.geometry = geometry
         self.metadata = {"architecture": "shuffle"}
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -125,25 +147,29 @@ class Srcnn915(_Network):
     """Dong et al.'s 9-1-5 network on the cubic enlargement, to which its output is added."""
 
     batch = 64
+    spread_weight = 0.1
     enlarge: Tensor
     _OUTPUT_SIDE = 36
     _RADIUS = 6  # in output pixels
 
     def __init__(self, scale: int) -> None:
+        side, radius = self._OUTPUT_SIDE // scale, -(-self._RADIUS // scale) + cubic.RADIUS
         super().__init__(
+            Geometry(scale, side, radius),
             side=self._OUTPUT_SIDE + 2 * self._RADIUS,
             kernel=9,
             inner=Layers(64, 32),
             last=Layers(32, 1, 5, gain=0),
             skip=torch.zeros(()),
         )
-        side, radius = self._OUTPUT_SIDE // scale, -(-self._RADIUS // scale) + cubic.RADIUS
-        self.geometry = Geometry(scale, side, radius)
         self.metadata = {"architecture": "srcnn915", "residual": "1"}
         crop = radius * scale - self._RADIUS
         self.register_buffer("enlarge", cubic.enlarging(side + 2 * radius, scale, crop))
 
+    def first_input(self, inputs: Tensor) -> Tensor:
+        return self.enlarge @ (inputs @ self.enlarge.T)
+
     def forward(self, inputs: Tensor) -> Tensor:
-        enlarged = self.enlarge @ (inputs @ self.enlarge.T)
+        enlarged = self.first_input(inputs)
         base = enlarged[:, self._RADIUS : -self._RADIUS, self._RADIUS : -self._RADIUS]
         return base + self.detail(enlarged).squeeze(1)

@@ -120,6 +120,21 @@ def test_training_learns_and_repeats_byte_for_byte(data, tmp_path):
     assert (tmp_path / "first.gz").read_bytes() == (tmp_path / "second.gz").read_bytes()
 
 
+@pytest.mark.parametrize("name", ["shuffle", "srcnn915"])
+def test_features_that_cancel_are_penalised(name):
+    """Two networks with one result, of which the second has a larger feature for the last bias to cancel."""
+
+    def run(bias):
+        learner = perturbed(name)
+        learner.inner.matrices[-1, 0, -1] = bias  # so large that ReLU does nothing
+        side = learner.geometry.side + 2 * learner.geometry.radius
+        return learner(torch.rand(1, side, side) * 255), learner.penalty()
+
+    (output, penalty), (same_output, larger_penalty) = run(50), run(500)
+    assert (output - same_output).abs().max() < 0.01
+    assert larger_penalty > 3 * penalty > 0
+
+
 def test_small_pictures_are_refused(tmp_path):
     Image.new("L", (500, 100)).save(tmp_path / "small.png")
     with pytest.raises(ValueError, match="500x100"):
