@@ -17,6 +17,8 @@ from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 from torch.nn import functional
 
+from .patterns import make_patterns
+
 _BLUR_RADIUS = 4
 _CANVAS = 1536  # a side of a drawing; it is then shrunk, which smooths its edges
 _SHAPES = 260  # in a drawing
@@ -46,7 +48,7 @@ def make_groups(photographs: list[Tensor], screenshots: list[Tensor]) -> list[Gr
 
     drawings = [_drawing(chance).to(device) for _ in photographs[::_PHOTOGRAPHS_A_DRAWING]]
     return [
-        Group(0.28, photographs + [_resized(p, size, size) for size in (0.8, 0.6) for p in photographs]),
+        Group(0.25, photographs + [_resized(p, size, size) for size in (0.8, 0.6) for p in photographs]),
         Group(
             0.25, [stretched(_rotated(p, chance.uniform(0, math.pi / 2)), 0.6, 1) for p in photographs * 3]
         ),
@@ -56,6 +58,7 @@ def make_groups(photographs: list[Tensor], screenshots: list[Tensor]) -> list[Gr
         Group(0.07, [stretched(p, 0.28, 0.5) for p in drawings * 2]),
         # At their own size, screenshots' edges lie on the pixel grid, as no camera's do.
         Group(0.03, [stretched(p, 0.6, 0.85) for p in screenshots * 2]),
+        Group(0.03, [pattern.to(device) for pattern in make_patterns(chance)]),
     ]
 
 
