@@ -17,13 +17,6 @@ int tolerance(const Job &job)
     return job.config.kind == UPRES_LUTSR ? 0 : 1 << std::max(job.output.depth - 9, 0);
 }
 
-// Full-range white noise drives srcnn's features far beyond those of any picture, and fp16 rounding with
-// them. There it is held to one 8-bit code value at every depth.
-int noise_tolerance(const Job &job)
-{
-    return job.config.kind == UPRES_LUTSR ? 0 : 1 << (job.output.depth - 8);
-}
-
 void check_sizes(UpresKind kind, UpresPreset preset)
 {
     const int sizes[][2] = {{1, 1}, {2, 3}, {17, 5}, {5, 67}, {64, 32}, {65, 33}, {131, 70}, {301, 197}};
@@ -34,7 +27,7 @@ void check_sizes(UpresKind kind, UpresPreset preset)
                 Job job(kind, preset, format(name, width, height), scale);
                 job.placement = width > 100 ? Placement::pooled : placements[turn / 2 % 3];
                 expect_like_twin(job, scene(job.input), tolerance(job));
-                expect_like_twin(job, noises[turn++ / 2 % 2](job.input, 0), noise_tolerance(job));
+                expect_like_twin(job, noises[turn++ / 2 % 2](job.input, 0), tolerance(job));
             }
         }
     }
@@ -46,7 +39,7 @@ void check_formats(UpresKind kind)
     for (const std::string &name : format_names()) {
         Job job(kind, presets(kind)[turn % 3], format(name, 75, 37), 2 + turn / 3 % 3);
         job.placement = placements[turn++ / 2 % 3];
-        expect_like_twin(job, noise(job.input), noise_tolerance(job));
+        expect_like_twin(job, noise(job.input), tolerance(job));
     }
 }
 
@@ -85,7 +78,7 @@ void check_large(UpresKind kind)
         for (const UpresFormat &input :
              {format("nv12", 1920, 1080), format("nv12", 8192, 2), format("nv12", 2, 8192)}) {
             const Job job(kind, preset, input, 2);
-            expect_like_twin(job, noise(input), noise_tolerance(job));
+            expect_like_twin(job, noise(input), tolerance(job));
         }
     }
 }
@@ -97,7 +90,7 @@ void check_compact(UpresKind kind)
         for (int scale = 2; scale <= 4; scale++) {
             Job job(kind, preset, format(scale == 3 ? "gray10" : "gray", scale == 2 ? 72 : 21, 19), scale);
             job.placement = Placement::tight;
-            expect_like_twin(job, noise(job.input), noise_tolerance(job));
+            expect_like_twin(job, noise(job.input), tolerance(job));
         }
     }
 }
