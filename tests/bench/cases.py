@@ -79,6 +79,8 @@ TARGETS = [
     Target(Case("lutsr medium", P1080, 2), 1.0, BICUBIC),
     Target(Case("lutsr medium", P540, 4), 0.6, BICUBIC),
     Target(Case("lutsr medium", P720, 1.5), 150),
+    Target(Case("lutsr medium", P720, 1.5), None, BICUBIC),
+    Target(Case("lutsr medium", P540, 2), None, BICUBIC),
     Target(Case("lutsr paper", P1080, 2), None),
     Target(Case("srcnn fast", P1080, 2), 1.6, BICUBIC),
     Target(Case("srcnn medium", P1080, 2), None),

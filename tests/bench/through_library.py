@@ -61,16 +61,17 @@ def measure(bench: Bench) -> Iterator[Table]:
             subject, f"{large[1]}p against {small[1]}p", ratio, "x", at_most=(large[1] / small[1]) ** 2
         )
 
-    def footprint_rows(case: Case) -> Iterator[Row]:
-        most = cases.PAPER_MOST_MIB if case in paper else cases.MOST_MIB[case.name]
+    def memory_row(case: Case, most: float | None = None) -> Row:
         figures = best[case]
         # The driver may serve a small buffer from a block that it already had.
         memory = max(figures["total_mib"], figures["working_mib"])
         note = f"buffers {figures['working_mib']:.1f} MiB"
-        yield Row(case.subject, f"{case.work}, GPU memory", memory, "MiB", at_most=most, note=note)
-        yield Row(
-            case.subject, f"{case.work}, start-up", figures["start_ms"], "ms", at_most=cases.MOST_START_MS
-        )
+        return Row(case.subject, f"{case.work}, GPU memory", memory, "MiB", at_most=most, note=note)
+
+    def footprint_rows(case: Case) -> Iterator[Row]:
+        yield memory_row(case, cases.PAPER_MOST_MIB if case in paper else cases.MOST_MIB[case.name])
+        start_up = best[case]["start_ms"]
+        yield Row(case.subject, f"{case.work}, start-up", start_up, "ms", at_most=cases.MOST_START_MS)
 
     rows = [time_row(case) for case in timed]
     rows += [
@@ -83,4 +84,6 @@ def measure(bench: Bench) -> Iterator[Table]:
         "Through the library", rows, "GPU time for one frame; host is the time spent queueing its work."
     )
     remark = "Memory is beyond the context and the frames. Start-up lasts until the first result is complete."
-    yield Table("Memory and start-up", [row for case in main + paper for row in footprint_rows(case)], remark)
+    rows = [row for case in main + paper for row in footprint_rows(case)]
+    rows += [memory_row(usual(subject, size)) for subject in growing for size in (P540, P2160)]
+    yield Table("Memory and start-up", rows, remark)
