@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: before-after.sh PHOTO PICTURE [CROP]
 # Makes the README's picture: PHOTO is shrunk to a quarter, then enlarged again by bicubic, lutsr and srcnn, left
-# to right. CROP is the part to show, as W:H:X:Y. It runs the CPU twins, so it needs no GPU.
+# to right. CROP is the part to show, as W:H:X:Y; the README has 300:330:140:10 of coffee.png. It needs no GPU.
 set -euo pipefail
 
 if (($# < 2)); then
