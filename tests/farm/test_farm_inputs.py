@@ -17,7 +17,9 @@ from farm_support import (
     wrap_ffmpeg,
 )
 from support.ffmpeg import ffmpeg
+from upres_farm.damage import find_damage
 from upres_farm.media import Media, Packet, Stream
+from upres_farm.programs import Output
 from upres_farm.timeline import Timeline
 
 TEMPORAL = "bwdif=send_frame"  # wrong overlap frames would change its pixels
@@ -155,6 +157,27 @@ def test_input_that_is_cut_short_is_reported(vf):
     clip = make_clip("in.mkv")
     os.truncate(clip, clip.stat().st_size * 4 // 5)
     assert farm(clip, "out.mkv", vf)["messages"][-1].endswith(": File ended prematurely")
+
+
+@pytest.mark.parametrize(
+    ("demuxer", "speaker", "damage"),
+    [
+        ("matroska,webm", "in#0/matroska,webm", "fault"),
+        ("matroska,webm", "matroska,webm", "fault"),
+        ("matroska,webm", "h264", None),
+        ("h264", "h264", None),
+        ("mpegts", "mpegts", None),
+    ],
+    ids=["demuxer", "demuxer-of-7.1", "decoder", "decoder-of-that-name", "muxer-of-that-name"],
+)
+def test_only_the_demuxers_errors_are_damage(demuxer, speaker, damage):
+    log = (
+        f"[info] Input #0, {demuxer}, from 'file:in':\n"
+        "[info]   Stream #0:0: Video: h264 (High), yuv420p, 64x48\n"
+        "[info] Output #0, mpegts, to 'file:out':\n"
+        f"[{speaker} @ 0x1] [error] fault\n"
+    )
+    assert find_damage(Output("", log)) == damage
 
 
 def test_corrupt_frames_are_reported_or_refused():
