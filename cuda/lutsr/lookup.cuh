@@ -9,8 +9,6 @@ namespace upres::cuda {
 using namespace lutsr;
 
 // A block's prepared pixels in shared memory: its tile, and `reach` more on every side.
-constexpr int patch_pitch = 40; // four rows of 8 pixels fall in different banks
-
 UPRES_INLINE constexpr int patch_width(int scale)
 {
     return tile_width(scale) + 2 * reach;
@@ -19,6 +17,13 @@ UPRES_INLINE constexpr int patch_width(int scale)
 UPRES_INLINE constexpr int patch_height(int scale)
 {
     return tile_height(scale) + 2 * reach;
+}
+
+// By squares there is no padding: five blocks then fit 32 KB, and the L1 cache gets the rest for the tables.
+// By pixels, the padding puts a warp's four rows of 8 in different banks.
+UPRES_INLINE constexpr int patch_pitch(int scale)
+{
+    return by_squares(scale) ? patch_width(scale) : 40;
 }
 
 // Each thread stays in one column of the patch, and has all its loads in flight at once.
@@ -44,7 +49,7 @@ __device__ __forceinline__ void load_patch(const UpscaleArgs &args, int left, in
     for (int pass = 0; pass < passes; pass++) {
         const int row = first_row + pass * rows_at_once;
         if (pass < passes - 1 || row < patch_height(Scale))
-            patch[row * patch_pitch + column] = prepare(loaded[pass]);
+            patch[row * patch_pitch(Scale) + column] = prepare(loaded[pass]);
     }
 }
 
@@ -102,7 +107,7 @@ __device__ __forceinline__ void look_up(const uint32_t *tables, const uint32_t *
 #pragma unroll
     for (int tap = 0; tap < 4; tap++) {
         const Offset offset = tap_offset(Table, tap, rotation);
-        taps[tap] = pixel[offset.y * patch_pitch + offset.x];
+        taps[tap] = pixel[offset.y * patch_pitch(Scale) + offset.x];
     }
     const Simplex simplex = find_simplex(taps[0], taps[1], taps[2], taps[3], padded_strides(Scale));
 #pragma unroll

@@ -8,7 +8,7 @@ namespace {
 template <int Scale, int Tables, bool Weighted>
 __device__ __forceinline__ void upscale(const UpscaleArgs &args)
 {
-    __shared__ uint32_t patch[patch_height(Scale) * patch_pitch];
+    __shared__ uint32_t patch[patch_height(Scale) * patch_pitch(Scale)];
     const int left = blockIdx.x * tile_width(Scale);
     const int top = blockIdx.y * tile_height(Scale);
     load_patch<Scale>(args, left, top, patch);
@@ -23,7 +23,7 @@ __device__ __forceinline__ void upscale(const UpscaleArgs &args)
     if (x >= args.source.width || y >= args.source.height)
         return;
     const int centre = args.source.at(x, y);
-    const uint32_t *pixel = &patch[(row + reach) * patch_pitch + column + reach];
+    const uint32_t *pixel = &patch[(row + reach) * patch_pitch(Scale) + column + reach];
     Blend<Scale> blends[rotations];
 #pragma unroll
     for (int rotation = 0; rotation < rotations; rotation++) {

@@ -32,7 +32,7 @@ struct Squares {
 template <int Scale, int Tables, bool Weighted>
 __device__ __forceinline__ void upscale(const UpscaleArgs &args)
 {
-    __shared__ uint32_t patch[patch_height(Scale) * patch_pitch];
+    __shared__ uint32_t patch[patch_height(Scale) * patch_pitch(Scale)];
     const Source &source = args.source;
     const int left = blockIdx.x * tile_width(Scale);
     const int top = blockIdx.y * tile_height(Scale);
@@ -49,7 +49,7 @@ __device__ __forceinline__ void upscale(const UpscaleArgs &args)
     Squares<Scale, 1> wide;
 #pragma unroll 1
     for (int row = begin - min(Tables, square_tables); row < end; row++) {
-        const uint32_t *pixel = &patch[(row + reach) * patch_pitch + lane];
+        const uint32_t *pixel = &patch[(row + reach) * patch_pitch(Scale) + lane];
         Blend<Scale> blends[rotations];
         if (row >= begin - near.side)
             near.advance(args.tables, pixel, blends);
