@@ -42,7 +42,7 @@ void Device::resample(const ResampleArgs &args)
     const bool two_passes = variants[index].taps && 4 * args.from[0].height <= 3 * (samples.height - 1);
     const int tile_height = (two_passes ? 2 : 1) * resample_pass_rows;
     launch(resamplers_[index], tiles(samples, resample_tile_width, tile_height),
-           TiledResampleArgs{args, tile_height}, args.independent ? Start::early : Start::in_turn);
+           TiledResampleArgs{args, tile_height});
 }
 
 void Device::convert_colour(const ColourArgs &args)

@@ -116,7 +116,10 @@ template <typename Sample, int Step, int Count>
 __device__ __forceinline__ void resample(const TiledResampleArgs &args)
 {
     __shared__ Batch batch;
-    let_next_start();
+    if (!args.independent) {
+        wait_for_previous();
+        let_next_start();
+    }
     const int tile_top = blockIdx.y * args.tile_height;
     const int tile_last = min(tile_top + args.tile_height, args.to[0].height) - 1;
     const int begin = __ldg(args.down.first + tile_top);
@@ -155,7 +158,7 @@ __device__ __forceinline__ void resample(const TiledResampleArgs &args)
 } // namespace
 
 #define RESAMPLE_KERNEL(bits, step, taps)                                                                    \
-    UPRES_KERNEL(resample_u##bits##_s##step##_t##taps, TiledResampleArgs, resample_threads, 4)               \
+    UPRES_UNORDERED_KERNEL(resample_u##bits##_s##step##_t##taps, TiledResampleArgs, resample_threads, 4)     \
     {                                                                                                        \
         resample<uint##bits##_t, step, taps>(args);                                                          \
     }

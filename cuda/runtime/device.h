@@ -35,10 +35,10 @@ public:
 
     // Queues a kernel, whose one parameter is an Args.
     template <typename Args>
-    void launch(const Kernel &kernel, Extent grid, const Args &args, Start start = Start::in_turn)
+    void launch(const Kernel &kernel, Extent grid, const Args &args)
     {
         static_assert(std::is_trivially_copyable_v<Args>);
-        driver_.launch(kernel, grid, &args, stream_, runs_hopper_code() ? start : Start::in_turn);
+        driver_.launch(kernel, grid, &args, stream_, runs_hopper_code() ? Start::early : Start::in_turn);
     }
 
     void enter() override;

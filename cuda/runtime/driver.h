@@ -22,8 +22,7 @@ struct Kernel {
     size_t shared_bytes = 0; // dynamic shared memory
 };
 
-// When a kernel may start: after the one before it, or on Hopper beside that one's last blocks. An early
-// kernel must call finish_after_previous().
+// When a kernel may start: once the one before it has finished, or sooner, as order.cuh describes.
 enum class Start { in_turn, early };
 
 class Driver {

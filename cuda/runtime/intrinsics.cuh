@@ -15,24 +15,6 @@ __device__ __forceinline__ T *dynamic_shared()
     return reinterpret_cast<T *>(dynamic_shared_memory);
 }
 
-// Lets a following Start::early kernel fill the card as this one's last blocks leave it.
-__device__ __forceinline__ void let_next_start()
-{
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-// Keeps the stream in order: a kernel that started early must not finish before the one that it overtook.
-// Only the last block waits, since one that waits holds its place on the card.
-__device__ __forceinline__ void finish_after_previous()
-{
-#if __CUDA_ARCH__ >= 900
-    if (blockIdx.x == gridDim.x - 1 && blockIdx.y == gridDim.y - 1)
-        asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
 // Two floats as fp16 in one word, `low` in its low half.
 __device__ __forceinline__ uint32_t pack_halves(float low, float high)
 {

@@ -3,9 +3,21 @@
 
 #include "core/samples.h"
 #include "cuda/runtime/intrinsics.cuh"
+#include "cuda/runtime/order.cuh"
 
 // Opens the definition of a kernel, whose one parameter is `args`. `blocks` should fit on a multiprocessor.
+// Its body runs after the kernel before it has finished.
 #define UPRES_KERNEL(name, Args, threads, blocks)                                                            \
+    __device__ __forceinline__ void name##_body(const Args &args);                                           \
+    UPRES_UNORDERED_KERNEL(name, Args, threads, blocks)                                                      \
+    {                                                                                                        \
+        wait_for_previous();                                                                                 \
+        name##_body(args);                                                                                   \
+    }                                                                                                        \
+    __device__ __forceinline__ void name##_body(const Args &args)
+
+// The same for a kernel that keeps its own order, with the functions of order.cuh.
+#define UPRES_UNORDERED_KERNEL(name, Args, threads, blocks)                                                  \
     extern "C" __global__ void __launch_bounds__(threads, blocks) name(const __grid_constant__ Args args)
 
 namespace upres::cuda {

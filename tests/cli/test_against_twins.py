@@ -1,9 +1,8 @@
 """The _cuda filters against their twins, through ffmpeg. The unit tests hold the wide matrix of cases."""
 
 import pytest
-from support.ffmpeg import Job, encode, process
-from support.filters import LUTSR, SRCNN, link
-from support.video import largest_difference, psnr, same, scene
+from support.ffmpeg import encode, process
+from support.video import largest_difference, psnr
 
 pytestmark = pytest.mark.gpu
 
@@ -37,12 +36,3 @@ def test_frames_from_nvdec(any_filter, codec, depth, tmp_path):
     check_pairs(
         any_filter, lambda each, **case: each.decoding(clip, depth=depth, **case), [{}, {"preset": "fast"}]
     )
-
-
-def test_the_next_filter_gets_a_finished_frame():
-    """Chroma starts early and is done long before luma, which the second filter reads at once."""
-    video = scene(size=(320, 180), frames=12, speed=(9, 5), sigma=20, pix_fmt="nv12")
-    filters = SRCNN(preset="medium"), LUTSR(preset="fast")
-    at_once = LUTSR.around(link(*filters), "nv12")
-    through_host = link(*(LUTSR.around(each, "nv12") for each in filters))
-    assert same(*process(Job(video, at_once, "nv12"), Job(video, through_host, "nv12")))

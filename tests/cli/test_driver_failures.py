@@ -98,18 +98,16 @@ def test_every_kind_of_card_is_accepted(any_filter, source, capability):
     assert not run.leaks
 
 
-@pytest.mark.parametrize("strength", [0, 1])
-def test_only_chroma_starts_early_and_only_on_hopper(source, strength):
-    """Luma that started early could overtake the kernel that is still writing its input."""
+def test_kernels_start_early_only_on_hopper(any_filter, source):
+    """Code for an older architecture cannot wait, and would overtake the kernel that is writing its input."""
 
     def launches(capability):
-        chain = f"{cuda_filter(LUTSR)(strength=strength)},format=cuda"
-        run = traced(*source, "-vf", chain, *NULL, settings={"CAPABILITY": capability})
-        return [call.function for call in run.named("cuLaunchKernel")]
+        run = traced(*source, *upload_and(any_filter), settings={"CAPABILITY": capability})
+        return {call.function for call in run.named("cuLaunchKernel")}
 
     has_hopper_code = re.search(r"^CUDA_ARCHS := .*\b90\b", (BUILD / "config.mk").read_text(), re.MULTILINE)
-    assert launches(90) == ["cuLaunchKernel", "cuLaunchKernelEx" if has_hopper_code else "cuLaunchKernel"] * 2
-    assert launches(89) == launches(120) == ["cuLaunchKernel"] * 4
+    assert launches(90) == {"cuLaunchKernelEx" if has_hopper_code else "cuLaunchKernel"}
+    assert launches(89) == launches(120) == {"cuLaunchKernel"}
 
 
 @pytest.mark.parametrize(
