@@ -47,7 +47,7 @@ __device__ __forceinline__ void filter_across(const ResampleArgs &args, int top,
         int sum = 0;
 #pragma unroll taps_unrolled
         for (int k = 0; k < taps; k++) {
-            const int value = __ldg(reinterpret_cast<const Sample *>(line + k * step));
+            const int value = *reinterpret_cast<const Sample *>(line + k * step);
             sum +=
                 (Count ? held[k] : __ldg(weights + k)) * (sizeof(Sample) == 1 ? value : value & significant);
         }

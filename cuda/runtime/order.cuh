@@ -4,7 +4,8 @@
 
 namespace upres::cuda {
 
-// Returns once the kernel before this one has finished, and what it wrote can be read.
+// Returns once the kernel before this one has finished, and what it wrote can be read. The compiler moves
+// __ldg() ahead of this, so that is only for weights and tables, which no kernel writes.
 __device__ __forceinline__ void wait_for_previous()
 {
 #if __CUDA_ARCH__ >= 900
@@ -13,7 +14,8 @@ __device__ __forceinline__ void wait_for_previous()
 }
 
 // Lets the next kernel's blocks in as this one's last blocks leave the card, rather than after them. That
-// suits chroma, which has work to do. Blocks that only wait crowd the multiprocessors that come free first.
+// suits chroma, which has work to do. Elsewhere it costs time: waiting blocks crowd the multiprocessors that
+// come free first.
 __device__ __forceinline__ void let_next_start()
 {
 #if __CUDA_ARCH__ >= 900

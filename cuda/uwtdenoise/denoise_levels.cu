@@ -105,7 +105,7 @@ __device__ __forceinline__ void smooth(const PassArgs &args)
     float column[denoise_lanes];
 #pragma unroll
     for (int i = 0; i < denoise_lanes; i++)
-        column[i] = fetch(picture.at(rows[i]));
+        column[i] = static_cast<float>(*picture.at(rows[i]));
 #pragma unroll
     for (int i = 0; i < smoothed_side(taps); i++) {
         float samples[taps];
@@ -208,9 +208,9 @@ __device__ __forceinline__ void shrink(const PassArgs &args)
             float samples[batch], lows[batch], variance[batch];
 #pragma unroll
             for (int i = 0; i < batch; i++) {
-                samples[i] = fetch(picture.at(picture_rows[first + i]));
-                lows[i] = fetch(low.at(low_rows[first + i]));
-                variance[i] = fetch(variances.at(variance_rows[first + i]));
+                samples[i] = static_cast<float>(*picture.at(picture_rows[first + i]));
+                lows[i] = static_cast<float>(*low.at(low_rows[first + i]));
+                variance[i] = *variances.at(variance_rows[first + i]);
             }
 #pragma unroll
             for (int i = 0; i < batch; i++) {

@@ -33,24 +33,13 @@ struct History {
     }
 };
 
-// Through the read-only path, which lets the compiler start loads ahead of the stores before them.
-__device__ __forceinline__ float fetch(const float *sample)
-{
-    return __ldg(sample);
-}
-
-__device__ __forceinline__ float fetch(const Half *sample)
-{
-    return __half2float(__ushort_as_half(__ldg(reinterpret_cast<const unsigned short *>(sample))));
-}
-
 template <typename Sample, int Taps>
 __device__ __forceinline__ void gather(float (&samples)[Taps], const wavelet::Plane &plane,
                                        const int (&columns)[Taps], int row)
 {
 #pragma unroll
     for (int k = 0; k < Taps; k++)
-        samples[k] = fetch(&plane.at<Sample>(columns[k], row));
+        samples[k] = static_cast<float>(plane.at<Sample>(columns[k], row));
 }
 
 } // namespace upres::cuda

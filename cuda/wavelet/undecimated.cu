@@ -9,8 +9,8 @@ namespace {
 
 using namespace wavelet;
 
-// For each row of its strip, after the rows that fill the histories, calls read(row, columns) and then
-// write(x, y). Grid: columns, strips, pictures.
+// Calls read(row, columns) on the rows that fill the histories. Then for each row of its strip it hands what
+// read() gives to write(x, y, result). Grid: columns, strips, pictures.
 template <int Taps, typename Read, typename Write>
 __device__ __forceinline__ void walk(const Plane &fine, int level, int lead, const Read &read,
                                      const Write &write)
@@ -28,19 +28,26 @@ __device__ __forceinline__ void walk(const Plane &fine, int level, int lead, con
     int row = wrap(top - lead * spacing, fine.height);
     const int row_step = wrap(spacing, fine.height);
     const auto read_next = [&] {
-        read(row, columns);
+        const auto result = read(row, columns);
         row += row_step;
         row -= row >= fine.height ? fine.height : 0;
+        return result;
     };
 #pragma unroll
     for (int k = 1; k < Taps; k++)
         read_next();
-    [[maybe_unused]] constexpr int rows_in_flight = Taps <= 4 ? 8 : 2;
-#pragma unroll rows_in_flight
-    for (int i = 0; i < uwt_strip; i++) {
-        read_next();
-        if (top + i * spacing < fine.height)
-            write(x, top + i * spacing);
+    constexpr int batch = Taps <= 4 ? 8 : 2; // rows whose loads are in flight together
+    static_assert(uwt_strip % batch == 0);
+#pragma unroll 1
+    for (int first = 0; first < uwt_strip; first += batch) {
+        decltype(read_next()) results[batch];
+#pragma unroll
+        for (auto &result : results)
+            result = read_next();
+#pragma unroll
+        for (int i = 0; i < batch; i++)
+            if (const int y = top + (first + i) * spacing; y < fine.height)
+                write(x, y, results[i]);
     }
 }
 
@@ -50,6 +57,7 @@ __device__ __forceinline__ void analyse(const LevelArgs &args)
     constexpr Bank bank = bank_of(Wavelet);
     constexpr int taps = bank.low.taps;
     const Level &planes = args.pictures[blockIdx.z];
+    using Bands = Vector<float, 1 + details>;
     History<taps> low, high; // filtered along the rows
     const auto read = [&](int row, const int(&columns)[taps]) {
         constexpr Bank filters = bank_of(Wavelet);
@@ -57,13 +65,13 @@ __device__ __forceinline__ void analyse(const LevelArgs &args)
         gather<Sample>(samples, planes.fine, columns, row);
         low.push(filters.low(samples));
         high.push(filters.high(samples));
+        return Bands{{filters.low(low.values), filters.high(low.values), filters.low(high.values),
+                      filters.high(high.values)}};
     };
-    const auto write = [&](int x, int y) {
-        constexpr Bank filters = bank_of(Wavelet);
-        planes.bands[0].at<Sample>(x, y) = Sample(filters.low(low.values));
-        planes.bands[1].at<Sample>(x, y) = Sample(filters.high(low.values));
-        planes.bands[2].at<Sample>(x, y) = Sample(filters.low(high.values));
-        planes.bands[3].at<Sample>(x, y) = Sample(filters.high(high.values));
+    const auto write = [&](int x, int y, const Bands &bands) {
+#pragma unroll
+        for (int band = 0; band <= details; band++)
+            planes.bands[band].at<Sample>(x, y) = Sample(bands.values[band]);
     };
     walk<taps>(planes.fine, args.level, bank.low.lead, read, write);
 }
@@ -84,12 +92,9 @@ __device__ __forceinline__ void synthesise(const LevelArgs &args)
             gather<Sample>(high, planes.bands[2 + band], columns, row);
             down[band].push(filters.undo_low(low) + filters.undo_high(high));
         }
+        return filters.undo_low(down[0].values) + filters.undo_high(down[1].values);
     };
-    const auto write = [&](int x, int y) {
-        constexpr Bank filters = bank_of(Wavelet);
-        planes.fine.at<Sample>(x, y) =
-            Sample(filters.undo_low(down[0].values) + filters.undo_high(down[1].values));
-    };
+    const auto write = [&](int x, int y, float value) { planes.fine.at<Sample>(x, y) = Sample(value); };
     walk<taps>(planes.fine, args.level, bank.undo_low.lead, read, write);
 }
 
