@@ -33,11 +33,11 @@ __device__ __forceinline__ void walk(const Plane &fine, int level, int lead, con
         row -= row >= fine.height ? fine.height : 0;
         return result;
     };
-#pragma unroll
-    for (int k = 1; k < Taps; k++)
-        read_next();
     constexpr int batch = Taps <= 4 ? 8 : 2; // rows whose loads are in flight together
     static_assert(uwt_strip % batch == 0);
+#pragma unroll batch
+    for (int k = 1; k < Taps; k++)
+        read_next();
 #pragma unroll 1
     for (int first = 0; first < uwt_strip; first += batch) {
         decltype(read_next()) results[batch];
