@@ -1,0 +1,1 @@
+"""Learned upscaling and denoising of video, on a CUDA GPU or on the CPU."""
