@@ -63,7 +63,7 @@ const Tensor &ModelFile::tensor(const std::string &name) const
 {
     const auto found = tensors.find(name);
     if (found == tensors.end())
-        fail(UPRES_ERROR_MODEL, "it has no tensor '%s'", name.c_str());
+        fail(UPRES_ERROR_MODEL, "it has no tensor '%s'", printable(name).c_str());
     return found->second;
 }
 
@@ -71,7 +71,7 @@ const Tensor &ModelFile::tensor(const std::string &name, const Shape &shape) con
 {
     const Tensor &found = tensor(name);
     if (found.shape != shape)
-        fail(UPRES_ERROR_MODEL, "its tensor '%s' has the shape %s, but must have %s", name.c_str(),
+        fail(UPRES_ERROR_MODEL, "its tensor '%s' has the shape %s, but must have %s", printable(name).c_str(),
              describe(found.shape).c_str(), describe(shape).c_str());
     return found;
 }
@@ -81,17 +81,17 @@ std::vector<float> ModelFile::floats(const std::string &name, const Shape &shape
     const Tensor &found = tensor(name, shape);
     const bool half = found.type == "F16";
     if (!half && found.type != "F32")
-        fail(UPRES_ERROR_MODEL, "its tensor '%s' is %s, but must be F32 or F16", name.c_str(),
+        fail(UPRES_ERROR_MODEL, "its tensor '%s' is %s, but must be F32 or F16", printable(name).c_str(),
              found.type.c_str());
     std::vector<float> values(found.bytes.size / (half ? 2 : 4));
     for (size_t i = 0; i < values.size(); i++) {
         values[i] = half ? from_half(element<uint16_t>(found, i)) : element<float>(found, i);
         if (!std::isfinite(values[i]))
             fail(UPRES_ERROR_MODEL, "its tensor '%s' holds a NaN or an infinity; training probably diverged",
-                 name.c_str());
+                 printable(name).c_str());
         if (std::abs(values[i]) > limit)
-            fail(UPRES_ERROR_MODEL, "its tensor '%s' holds %g, but the limit is %g either way", name.c_str(),
-                 values[i], limit);
+            fail(UPRES_ERROR_MODEL, "its tensor '%s' holds %g, but the limit is %g either way",
+                 printable(name).c_str(), values[i], limit);
     }
     return values;
 }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr uint64_t max_header_bytes = 1 << 20;
 constexpr size_t max_rank = 8;
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 // Sizes and offsets, none of which can pass the size of a file.
 Shape read_sizes(const HeaderEntry &entry, const char *key, const std::string &name)

@@ -76,6 +76,9 @@ struct Graph {
     int frame_biases = 0;
 };
 
+// The channels of a node whose inputs, in `graph`, have theirs. Fails beyond the limits.
+int channels_of(const Graph &graph, const Node &node);
+
 // Derives the shapes. Fails with UPRES_ERROR_MODEL, and names the node, unless they agree and are within
 // limits.
 void complete(Graph &graph);

@@ -117,7 +117,7 @@ HOST_TEST(model, bad_tables)
         UPRES_LUTSR, sound,
         {
             {[](Safetensors &model) { model.metadata["format"] = "pt"; }, {"'pt'", "upres"}},
-            {[](Safetensors &model) { model.metadata["version"] = "2"; }, {"version is 2"}},
+            {[](Safetensors &model) { model.metadata["version"] = "3"; }, {"version is 3"}},
             {[](Safetensors &model) { model.metadata["kind"] = "srcnn"; }, {"'srcnn'", "'lutsr'"}},
             {[](Safetensors &model) { model.metadata["scale"] = "3"; }, {"scale is 3", "x2"}},
             {[](Safetensors &model) { model.metadata["scale"] = "2x"; }, {"'2x'"}},
