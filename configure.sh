@@ -7,6 +7,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 source "$ROOT/scripts/common.sh"
 source "$ROOT/scripts/configure/options.sh"
 source "$ROOT/scripts/configure/packages.sh"
+source "$ROOT/scripts/configure/libraries.sh"
 source "$ROOT/scripts/configure/cuda.sh"
 source "$ROOT/scripts/configure/fetch.sh"
 source "$ROOT/scripts/configure/debian.sh"
@@ -17,11 +18,13 @@ parse_options "$@"
 mkdir -p "$BUILD"
 SCRATCH=$(mktemp -d "$BUILD/configure.XXXXXX")
 trap 'rm -rf "$SCRATCH"' EXIT
+NOTICES=() # what this build lacks, for the summary
 
 if ((INSTALL_DEPS)); then
     install_packages
 fi
 require_packages
+choose_libraries
 find_python
 find_cuda
 prepare_codec_headers

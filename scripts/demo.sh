@@ -30,8 +30,7 @@ make_clip() {
     [[ -f $DEMO_INPUT ]] || die "INPUT '$DEMO_INPUT' is not a file." "Name a video, or leave INPUT out."
     ffmpeg -i "file:$DEMO_INPUT" -map 0:V:0 -map '0:a:0?' -t "$CLIP_SECONDS" -c:v ffv1 -c:a aac \
         -vf 'format=yuv420p,crop=trunc(iw/4)*4:trunc(ih/4)*4' "file:$CLIP" ||
-        die "could not read video from '$DEMO_INPUT'; FFmpeg's message is above." \
-            "For a legacy format, build with ./configure.sh --full."
+        die "could not read video from '$DEMO_INPUT'; FFmpeg's message is above."
 }
 
 # Sets the two filters, what goes before and after them, and how many frames a timing needs.
@@ -80,7 +79,10 @@ print_row() {
 
 write_results() {
     local middle='crop=min(iw\,800):min(ih\,800)'
-    ffmpeg "${DEVICE[@]}" -i "file:$CLIP" -vf "$UPLOAD,$LUTSR,$DOWNLOAD" -c:v libx264 -preset veryfast -crf 16 \
+    local encoder=(libx264 -preset veryfast -crf 16)
+    # A redistributable build has no x264.
+    [[ $(ffmpeg -encoders) == *' libx264 '* ]] || encoder=(libvpx-vp9 -deadline realtime -cpu-used 8 -crf 16 -b:v 0)
+    ffmpeg "${DEVICE[@]}" -i "file:$CLIP" -vf "$UPLOAD,$LUTSR,$DOWNLOAD" -c:v "${encoder[@]}" \
         -c:a copy -movflags +faststart "file:$OUT/upscaled.mp4"
     ffmpeg "${DEVICE[@]}" -i "file:$CLIP" -frames:v 1 -update 1 -filter_complex "$UPLOAD,split[a][b];
         [a]$BICUBIC,$DOWNLOAD,$middle,pad=iw+8:ih:0:0:white[left];

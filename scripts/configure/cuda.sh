@@ -2,8 +2,10 @@
 # The CUDA compiler and the architectures to build for.
 
 OLDEST_ARCH=75
-DEFAULT_ARCHS='75 90'
-# Discrete GPUs from Turing to Blackwell. A cubin also runs on later minor versions of its major version.
+# Machine code also runs on later minor versions of its major version, so 80 serves the A10 (86) and the L4 (89).
+# PTX would not do for those: a driver refuses the PTX of a toolkit newer than itself.
+DEFAULT_ARCHS='75 80 90 120'
+# Discrete GPUs from Turing to Blackwell.
 CURRENT_ARCHS='75 80 86 89 90 100 120'
 
 # Sets NVCC, CUDA_ARCHS and DIST_CUDA_ARCHS, which are all empty in a build of the twins alone.
@@ -18,14 +20,13 @@ find_cuda() {
     check_nvcc
 
     NVCC_ARCHS=$("$NVCC" --list-gpu-code | sed 's/^sm_//' | sort -n | awk "\$1 >= $OLDEST_ARCH" | paste -sd' ')
-    local arch
-    DIST_CUDA_ARCHS=$(for arch in $CURRENT_ARCHS; do if nvcc_knows "$arch"; then echo "$arch"; fi; done | sort_archs)
+    DIST_CUDA_ARCHS=$(known_archs "$CURRENT_ARCHS")
     case $CUDA_ARCH_OPTION in
     all) CUDA_ARCHS=$DIST_CUDA_ARCHS ;;
     '') CUDA_ARCHS=$(present_archs | sort_archs) ;;
     *) CUDA_ARCHS=$(requested_archs | sort_archs) ;;
     esac
-    CUDA_ARCHS=${CUDA_ARCHS:-$DEFAULT_ARCHS}
+    CUDA_ARCHS=${CUDA_ARCHS:-$(known_archs "$DEFAULT_ARCHS")}
 }
 
 find_nvcc() {
@@ -57,6 +58,13 @@ check_nvcc() {
 nvcc_knows() { [[ " $NVCC_ARCHS " == *" $1 "* ]]; }
 
 sort_archs() { sort -nu | paste -sd' '; }
+
+known_archs() {
+    local arch
+    for arch in $1; do
+        if nvcc_knows "$arch"; then echo "$arch"; fi
+    done | sort_archs
+}
 
 # Prints the architectures of --cuda-arch, which may be spelt 89, 8.9 or sm_89.
 requested_archs() {

@@ -8,10 +8,10 @@ Usage: ./configure.sh [OPTION]... [-- FLAGS FOR FFMPEG'S CONFIGURE]
   --install-deps           install missing Debian or Ubuntu packages (with sudo, unless run as root)
   --build-dir=DIR          build in DIR, with \`make BUILD=DIR\` [build]
   --suffix=TEXT            install the programs as ffmpegTEXT and ffprobeTEXT
-  --full                   build all of FFmpeg, legacy formats included
+  --redistributable        make an LGPL build that may be handed on, without x264, x265 and FFmpeg's GPL filters
 
 CUDA
-  --cuda-arch=LIST         architectures, such as 75,89, or "all" [the GPUs present, else 75,90]
+  --cuda-arch=LIST         architectures, such as 75,89, or "all" [the GPUs present, else 75,80,90,120]
   --nvcc=PATH              the CUDA compiler, version 12 or later [on PATH, in CUDA_HOME or /usr/local/cuda]
   --without-cuda           build only the CPU twins
 
@@ -27,7 +27,7 @@ EOF
 }
 
 parse_options() {
-    INSTALL_DEPS=0 FULL=0 WITH_CUDA=1
+    INSTALL_DEPS=0 REDISTRIBUTABLE=0 WITH_CUDA=1
     BUILD=$ROOT/build SUFFIX='' CUDA_ARCH_OPTION='' NVCC=${NVCC:-}
     FFMPEG_OPTION='' CODEC_HEADERS_OPTION='' FETCH=upstream,debian MIRROR=''
     CACHE=${XDG_CACHE_HOME:-${HOME:-$BUILD}/.cache}/upres
@@ -40,7 +40,8 @@ parse_options() {
         case $argument in
         -h | --help) usage && exit ;;
         --install-deps) INSTALL_DEPS=1 ;;
-        --full) FULL=1 ;;
+        --redistributable) REDISTRIBUTABLE=1 ;;
+        --full) ;; # every build has all of FFmpeg's components
         --without-cuda) WITH_CUDA=0 ;;
         --) USER_FFMPEG_FLAGS=("$@") && break ;;
         *=*) set_option "${argument%%=*}" "${argument#*=}" ;;
@@ -87,4 +88,7 @@ check_options() {
         die "--fetch '$FETCH' is not a list of sources." "Use upstream, debian, both with a comma, or none."
     ((WITH_CUDA)) || [[ -z $CUDA_ARCH_OPTION ]] ||
         die "--cuda-arch contradicts --without-cuda." "Drop one of them."
+    if ((REDISTRIBUTABLE)) && [[ " ${USER_FFMPEG_FLAGS[*]} " =~ \ (--enable-(gpl|nonfree))\  ]]; then
+        die "${BASH_REMATCH[1]} contradicts --redistributable, which makes an LGPL build." "Drop one of them."
+    fi
 }

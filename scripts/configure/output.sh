@@ -1,17 +1,18 @@
 # shellcheck shell=bash
 # What configure.sh leaves for make: BUILD/ffmpeg.flags and BUILD/config.mk.
 
-# Nothing is detected: each library is asked for by name, so that FFmpeg's configure fails if it is missing.
+upres_version() { sed -n 's/^UPRES_VERSION := //p' "$ROOT/mk/library.mk"; }
+
+# FFmpeg's configure detects nothing: each library is asked for by name, so that it fails if one is unusable.
 ffmpeg_flags() {
-    printf '%s\n' --disable-{autodetect,doc,debug,ffplay} --enable-{gpl,pthreads,iconv,zlib,gnutls} \
-        --enable-lib{srt,x264,x265,dav1d,opus,zimg} --enable-{ffnvcodec,cuda,cuda-llvm,cuvid,nvdec,nvenc} \
-        --enable-libupres
-    if [[ -n $NVCC ]]; then
-        echo --enable-nonfree # as FFmpeg itself requires of builds made with nvcc
-    else
-        echo --disable-filter=lutsr_cuda,mfsr_cuda,srcnn_cuda,uwtdenoise_cuda
+    printf '%s\n' "--extra-version=upres-$(upres_version)" --disable-{autodetect,doc,debug,ffplay} \
+        --enable-{pthreads,iconv,ffnvcodec,cuda,cuda-llvm,cuvid,nvdec,nvenc,libupres} "${LIBRARIES[@]/#/--enable-}"
+    if ((!REDISTRIBUTABLE)); then
+        echo --enable-gpl
+        # Our choice, not FFmpeg's demand: the kernels hold inlined code of NVIDIA's, which cannot come under the GPL.
+        [[ -z $NVCC ]] || echo --enable-nonfree
     fi
-    ((FULL)) || awk -f "$ROOT/scripts/configure/component-flags.awk" "$ROOT/scripts/configure/components.txt"
+    [[ -n $NVCC ]] || echo --disable-filter=lutsr_cuda,mfsr_cuda,srcnn_cuda,uwtdenoise_cuda
     [[ $CC == gcc ]] || echo "--cc=$CC"
     [[ $CXX == g++ ]] || echo "--cxx=$CXX"
     ((${#USER_FFMPEG_FLAGS[@]} == 0)) || printf '%s\n' "${USER_FFMPEG_FLAGS[@]}"
@@ -45,15 +46,18 @@ EOF
 }
 
 print_summary() {
-    local make=make components='common formats (--full builds all)'
+    local make=make terms='under the GPL'
     [[ $BUILD == "$ROOT/build" ]] || make="make BUILD=$BUILD"
-    ((!FULL)) || components='all formats'
-    say "FFmpeg $FFMPEG_VERSION, $components"
+    [[ -z $NVCC ]] || terms='for your own machines (--redistributable makes one that may be handed on)'
+    ((!REDISTRIBUTABLE)) || terms="under the LGPL, without x264, x265 and FFmpeg's GPL filters"
+    say "FFmpeg $FFMPEG_VERSION, $terms"
+    say "With ${LIBRARIES[*]}"
     if [[ -n $NVCC ]]; then
         say "CUDA $NVCC_VERSION, for sm_${CUDA_ARCHS// /, sm_} and PTX for other GPUs from sm_${CUDA_ARCHS%% *} up"
     else
         say "NO CUDA FILTERS: only the CPU twins lutsr, srcnn, mfsr and uwtdenoise will be built."
         ((!WITH_CUDA)) || say "  nvcc was not found. Install the CUDA toolkit, version 12 or later, or pass --nvcc."
     fi
+    ((${#NOTICES[@]} == 0)) || printf 'warning: %s\n' "${NOTICES[@]}" >&2
     say "Next: $make, $make demo or $make check"
 }

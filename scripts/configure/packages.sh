@@ -1,7 +1,5 @@
 # shellcheck shell=bash
-# The system's tools and libraries: what is needed, how to tell that it is there, and its Debian package.
-
-have_library() { pkg-config --exists "$1" 2>/dev/null; }
+# The system's tools: what is needed, how to tell that it is there, and its Debian package.
 
 have_header() {
     # shellcheck disable=SC2086 # CXX may hold a launcher, as in "ccache g++".
@@ -32,14 +30,7 @@ missing_build_packages() {
     have xz || echo xz-utils
     have nasm || [[ $(uname -m) != x86_64 ]] || echo nasm
     have_header nlohmann/json.hpp || echo nlohmann-json3-dev
-    have_library zlib || echo zlib1g-dev
-    have_library x264 || echo libx264-dev
-    have_library x265 || echo libx265-dev
-    have_library dav1d || echo libdav1d-dev
-    have_library opus || echo libopus-dev
-    have_library zimg || echo libzimg-dev
-    have_library gnutls || echo libgnutls28-dev
-    have_library srt || echo libsrt-gnutls-dev # the OpenSSL flavour cannot be combined with x264's licence
+    missing_libraries 'needed|gpl'
 }
 
 # What only downloads, `make check` and the tarballs need.
@@ -56,7 +47,8 @@ missing_optional_packages() {
 
 install_packages() {
     local packages
-    read -ra packages < <({ missing_build_packages && missing_optional_packages; } | paste -sd' ')
+    read -ra packages < <({ missing_build_packages && missing_libraries extra && missing_optional_packages; } |
+        paste -sd' ')
     ((${#packages[@]} == 0)) || "$ROOT/scripts/apt-install.sh" "${packages[@]}"
 }
 

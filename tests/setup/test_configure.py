@@ -1,5 +1,7 @@
 """configure.sh's options, tool detection and refusals."""
 
+import re
+
 import pytest
 from setup_support import Workspace, assert_refused, run, snapshot, write
 from support.settings import ROOT
@@ -15,7 +17,7 @@ def add_cuda(space, version="12.4", gpus=()):
         "nvcc",
         f"""case $1 in
         --version) echo 'Cuda compilation tools, release {version}, V{version}.0' ;;
-        --list-gpu-code) printf 'sm_%s\\n' 70 75 80 86 87 89 90 ;;
+        --list-gpu-code) printf 'sm_%s\\n' 70 75 80 86 87 89 90 {'100 120' if version >= '12.8' else ''} ;;
         esac""",
     )
     space.add_tool("nvidia-smi", f"printf '%s\\n' {' '.join(gpus)}" if gpus else "echo No devices; exit 6")
@@ -31,6 +33,7 @@ def add_cuda(space, version="12.4", gpus=()):
         (["--ffmpeg=6.1"], "9.0 8.1 7.1"),
         (["--nv-codec-headers=absent"], "'absent' does not exist"),
         (["--cuda-arch=89"], "contradicts --without-cuda"),
+        (["--redistributable", "--", "--enable-gpl"], "--enable-gpl contradicts --redistributable"),
         (["--build-dir=/tmp/with space"], "make cannot handle"),
         ([f"--build-dir={ROOT}"], "contains the sources"),
         (["--", "--enable-unknown"], 'Unknown option "--enable-unknown"'),
@@ -69,9 +72,9 @@ def test_without_cuda_says_so_and_drops_only_our_cuda_filters(space):
 @pytest.mark.parametrize(
     ("arguments", "gpus", "expected"),
     [
-        ([], [], "75 90"),
+        ([], [], "75 80 90"),
         ([], ["8.9", "7.5", "8.9"], "75 89"),
-        ([], ["6.1"], "75 90"),
+        ([], ["6.1"], "75 80 90"),
         ([], ["12.0"], "90"),
         (["--cuda-arch", "sm_90,8.6"], ["7.5"], "86 90"),
         (["--cuda-arch=all"], [], "75 80 86 89 90"),
@@ -84,13 +87,43 @@ def test_architectures(space, arguments, gpus, expected):
     assert "--enable-nonfree" in space.flags()
 
 
-def test_the_default_build_has_code_that_ampere_and_ada_can_load(space):
-    """They run neither the machine code of sm_75 nor anything made for sm_90."""
-    add_cuda(space)
+def test_the_default_build_has_machine_code_for_every_card_with_nvenc(space):
+    add_cuda(space, "13.0")
     space.configure(cuda=True)
     fatbin = space.build / "obj/cuda/resample/resample.fatbin"
     commands = run("make", "-n", f"BUILD={space.build}", fatbin).stdout
-    assert "code=compute_75" in commands and "code=compute_90" in commands
+    for code in ["sm_75", "sm_80", "sm_90a", "sm_120", "compute_75", "compute_120"]:
+        assert f"code={code} " in commands
+
+
+def test_redistributable_keeps_cuda_and_needs_no_gpl_library(space):
+    add_cuda(space)
+    space.add_tool("pkg-config", '[ "$2" != x264 ]')
+    assert "under the LGPL" in space.configure("--redistributable", cuda=True).stdout
+    assert {"--enable-nvdec", "--enable-nvenc", "--enable-libupres", "--enable-libvpx"} <= set(space.flags())
+    assert not [flag for flag in space.flags() if re.search("gpl|nonfree|x26[45]|disable-filter", flag)]
+
+
+def test_a_library_that_is_too_old_or_an_extra_that_is_missing_is_left_out_aloud(space):
+    """Ubuntu 22.04 has this dav1d."""
+    space.add_tool(
+        "pkg-config",
+        """case "$*" in
+        '--atleast-version=1.0.0 dav1d' | '--exists libass') exit 1 ;;
+        '--modversion dav1d') echo 0.9.2 ;;
+        esac""",
+    )
+    output = space.configure().stdout
+    assert re.search("left out libdav1d .* 0.9.2, and FFmpeg needs 1.0.0", output)
+    assert re.search("left out libass .* libass-dev is missing", output)
+    assert not {"--enable-libdav1d", "--enable-libass"} & set(space.flags())
+    assert {"--enable-libaom", "--enable-libvmaf"} <= set(space.flags())
+
+
+def test_a_library_that_the_user_disables_is_not_needed(space):
+    space.add_tool("pkg-config", '[ "$2" != srt ] && [ "$2" != libvmaf ]')
+    assert "left out" not in space.configure("--", "--disable-libsrt").stdout
+    assert not {"--enable-libsrt", "--enable-libvmaf"} & set(space.flags())
 
 
 @pytest.mark.parametrize(
@@ -107,11 +140,15 @@ def test_unusable_cuda_is_refused(space, version, arguments, phrase):
     assert_refused(space.configure(*arguments, cuda=True, check=False), phrase)
 
 
-def test_full_and_flags_for_ffmpeg(space):
+def test_full_changes_nothing(space):
     space.configure()
-    assert "--disable-decoders" in space.flags()
-    space.configure("--full", "--", "--enable-known", "--extra-cflags=-DA='$(b c)'")
-    assert "--disable-decoders" not in space.flags()
+    flags = space.flags()
+    space.configure("--full")
+    assert space.flags() == flags
+
+
+def test_flags_for_ffmpeg_come_last(space):
+    space.configure("--", "--enable-known", "--extra-cflags=-DA='$(b c)'")
     assert space.flags()[-2:] == ["--enable-known", "--extra-cflags=-DA='$(b c)'"]
 
 
