@@ -6,9 +6,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .patches import Geometry
-from .reference import NODE_SPACING, NODE_STRIDES, NODES, PATTERNS, ROTATIONS, rotated_tap
+from .reference import NODE_SPACING, NODE_STRIDES, NODES, PATTERN_RADIUS, PATTERNS, ROTATIONS, rotated_tap
 
+CELL_SCALE = 1.5  # a cell of 2x2 pixels becomes a block of 3x3
+_SIDE, _FAR_SIDE = (((0, 0), (0, 1), (dy, 0), (dy, 1)) for dy in (-1, -2))
+# As in core/lutsr/cell.h: each table's taps, as (dy, dx) from the cell's top left pixel, and the places of
+# its entries in the block, row by row.
+CELL_TABLES = (
+    (((0, 0), (0, 1), (1, 0), (1, 1)), (0, 1, 3, 4)),
+    (((0, 0), (0, -1), (-1, 0), (-1, -1)), (0, 1, 3, 4)),
+    (_SIDE, (0, 1, 2, 3)),
+    (_SIDE, (4, 5, 6, 7)),
+    (_FAR_SIDE, (0, 1, 2, 3)),
+    (_FAR_SIDE, (4, 5, 6, 7)),
+)
 _STRIDE_RANGE = 1 << 16  # a sort key is fraction * _STRIDE_RANGE + stride
 _SORTING_NETWORK = ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))
 
@@ -30,32 +41,29 @@ class _WeightedRows(torch.autograd.Function):  # type: ignore[misc, unused-ignor
 
 
 class Lookup(nn.Module):  # type: ignore[misc, unused-ignore]
-    """Blends the first `count` tap patterns' tables at each rotation."""
+    """Enlarges patches of `side` pixels a side, which come with PATTERN_RADIUS more all round."""
 
+    entry_shape: tuple[int, ...]  # of what a node holds
     taps: Tensor
     strides: Tensor
     origins: Tensor
 
-    def __init__(self, geometry: Geometry, count: int) -> None:
+    def __init__(self, side: int, step: int, offsets: Tensor) -> None:
+        """Looks up at every `step`th pixel. `offsets` is [rotation, table, tap, 2], of (dy, dx)."""
         super().__init__()
-        self.geometry = geometry
-        side, radius = geometry.side, geometry.radius
-        pitch = side + 2 * radius
-        centres = torch.arange(pitch * pitch).view(pitch, pitch)[radius:-radius, radius:-radius]
-        offsets = torch.tensor(
-            [
-                [[rotated_tap(*tap, rotation) for tap in pattern] for pattern in PATTERNS[:count]]
-                for rotation in range(ROTATIONS)
-            ]
-        ) @ torch.tensor([pitch, 1])
+        pitch, inner = side + 2 * PATTERN_RADIUS, slice(PATTERN_RADIUS, -PATTERN_RADIUS, step)
+        centres = torch.arange(pitch * pitch).view(pitch, pitch)[inner, inner]
         # [tap, row, column, rotation, table]: where in a patch each tap lies
-        taps = offsets.permute(2, 0, 1)[:, None, None] + centres[:, :, None, None]
+        taps = (offsets @ torch.tensor([pitch, 1])).permute(2, 0, 1)[:, None, None] + centres[..., None, None]
         self.register_buffer("taps", taps.contiguous())
         self.register_buffer("strides", torch.tensor(NODE_STRIDES).int().view(4, 1, 1, 1, 1))
-        self.register_buffer("origins", torch.arange(count).int() * NODES**4)
+        self.register_buffer("origins", torch.arange(offsets.shape[1]).int() * NODES**4)
 
-    def forward(self, tables: Tensor, inputs: Tensor) -> Tensor:
-        """tables [count, 17^4, s * s], inputs [n, rows, columns] -> [4, n, side, side, s, s]."""
+    def blend(self, tables: Tensor, inputs: Tensor, summed: int) -> Tensor:
+        """tables [count, 17^4, entries], inputs [n, rows, columns] -> [look-ups / summed, entries].
+
+        The look-ups are in the order [n, row, column, rotation, table].
+        """
         values = inputs.flatten(1).int()[:, self.taps]
         node = (values // NODE_SPACING * self.strides).sum(1, dtype=torch.int32) + self.origins
         keys = list((values % NODE_SPACING * _STRIDE_RANGE + self.strides).unbind(1))
@@ -67,19 +75,64 @@ class Lookup(nn.Module):  # type: ignore[misc, unused-ignore]
         fractions = torch.stack(keys) // _STRIDE_RANGE / NODE_SPACING
         weights = torch.cat([1 - fractions[:1], fractions[:-1] - fractions[1:], fractions[-1:]])
         bags = [
-            part.movedim(0, -1).reshape(-1, len(part) * len(tables))
-            for part in (torch.stack(corners), weights)
+            part.movedim(0, -1).reshape(-1, len(part) * summed) for part in (torch.stack(corners), weights)
         ]
         sums: Tensor = _WeightedRows.apply(tables.flatten(0, 1), *bags)
-        scale = self.geometry.scale
-        blocks = sums.view(*node.shape[:4], scale, scale).unbind(3)
-        return torch.stack([block.rot90(-turn, (3, 4)) for turn, block in enumerate(blocks)])
+        return sums
 
-    def centres(self, inputs: Tensor) -> Tensor:
-        radius = self.geometry.radius
-        return inputs[:, radius:-radius, radius:-radius]
 
-    def assemble(self, blocks: Tensor, inputs: Tensor) -> Tensor:
-        """Sums the rotations of `forward` onto the centre pixels; [n, side * s, side * s]."""
-        pictures = blocks.sum(0) + self.centres(inputs)[..., None, None]
-        return pictures.transpose(2, 3).flatten(3).flatten(1, 2)
+def centres(inputs: Tensor) -> Tensor:
+    """Patches without their margin."""
+    return inputs[:, PATTERN_RADIUS:-PATTERN_RADIUS, PATTERN_RADIUS:-PATTERN_RADIUS]
+
+
+def _side_by_side(blocks: Tensor) -> Tensor:
+    """[n, rows, columns, s, s] -> [n, rows * s, columns * s]."""
+    return blocks.transpose(2, 3).flatten(3).flatten(1, 2)
+
+
+class PixelLookup(Lookup):
+    """At x2, x3 and x4, with the first `count` tap patterns."""
+
+    def __init__(self, scale: int, side: int, count: int) -> None:
+        offsets = [
+            [[rotated_tap(*tap, rotation) for tap in pattern] for pattern in PATTERNS[:count]]
+            for rotation in range(ROTATIONS)
+        ]
+        super().__init__(side, 1, torch.tensor(offsets))
+        self.entry_shape = (scale, scale)
+
+    def forward(self, tables: Tensor, inputs: Tensor, weights: Tensor | None = None) -> Tensor:
+        """`weights` is [n, rotation, side, side]; without it the rotations are equal."""
+        base = centres(inputs)
+        sums = self.blend(tables, inputs, len(tables)).view(*base.shape, ROTATIONS, *self.entry_shape)
+        blocks = torch.stack([block.rot90(-turn, (3, 4)) for turn, block in enumerate(sums.unbind(3))])
+        if weights is not None:
+            blocks = blocks * weights.transpose(0, 1)[..., None, None]
+        return _side_by_side(blocks.sum(0) + base[..., None, None])
+
+
+class CellLookup(Lookup):
+    """At x1.5, with the first `count` of CELL_TABLES. Rotations are about the cell's centre."""
+
+    entry_shape = (4,)
+    placement: Tensor
+
+    def __init__(self, side: int, count: int) -> None:
+        taps, places = (torch.tensor(part) for part in zip(*CELL_TABLES[:count], strict=True))
+        offsets = [taps]
+        for _ in range(1, ROTATIONS):
+            dy, dx = offsets[-1].unbind(-1)
+            offsets.append(torch.stack([dx, 1 - dy], -1))
+        super().__init__(side, 2, torch.stack(offsets))
+        upright = functional.one_hot(places, 9).float().view(-1, 3, 3)
+        placement = torch.cat([upright.rot90(-turn, (1, 2)) for turn in range(ROTATIONS)])
+        self.register_buffer("placement", placement.flatten(1))  # [rotation * table * entry, place]
+
+    def forward(self, tables: Tensor, inputs: Tensor) -> Tensor:
+        base = centres(inputs).unfold(1, 2, 2).unfold(2, 2, 2)
+        for axis in (3, 4):
+            first, second = base.unbind(axis)
+            base = torch.stack([first, (first + second) / 2, second], axis)
+        blocks = self.blend(tables, inputs, 1).view(-1, len(self.placement)) @ self.placement
+        return _side_by_side(blocks.view(base.shape) + base)

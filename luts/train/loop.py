@@ -4,13 +4,13 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
 from .learner import Learner
 from .modelfile import Model
-from .patches import Sampler
 from .soap import Soap
 
 _GROUP = 16  # steps between two looks at the clock and the loss
@@ -30,6 +30,18 @@ class Length:
     steps: int | None = None
 
 
+class Sampler(Protocol):
+    device: torch.device
+
+    def draw(self, steps: int, batch: int) -> tuple[Tensor, Tensor]:
+        """Inputs and targets, each [steps, batch, rows, columns]."""
+
+
+def _root_loss(errors: Tensor) -> Tensor:
+    """The root of each patch's mean squared error, as PSNR is a mean over pictures of a log."""
+    return (errors + _ERROR_FLOOR).sqrt()
+
+
 def say(name: str, message: str) -> None:
     print(f"{name:16} {message}\n", end="", flush=True)  # one write, so threads do not mix lines
 
@@ -37,8 +49,12 @@ def say(name: str, message: str) -> None:
 class Run:
     """Build runs one at a time, since graph capture needs an idle device; train them together."""
 
-    def __init__(self, name: str, learner: Learner, sampler: Sampler) -> None:
-        device = sampler.data.device
+    def __init__(
+        self, name: str, learner: Learner, sampler: Sampler, loss: Callable[[Tensor], Tensor] = _root_loss
+    ) -> None:
+        """`loss` takes each patch's mean squared error to a positive cost."""
+        device = sampler.device
+        self.loss = loss
         self.name = name
         self.learner = learner.to(device)
         self.sampler = sampler
@@ -58,9 +74,8 @@ class Run:
         return model
 
     def _step(self) -> None:
-        # The root of each patch's mean squared error, as PSNR is a mean over pictures of a log.
         errors = (self.learner(self.inputs) - self.targets).square().mean((1, 2))
-        loss = (errors + _ERROR_FLOOR).sqrt().mean()
+        loss = self.loss(errors).mean()
         total = (loss * self.targets.numel() + self.learner.penalty()) * _LOSS_SCALE
         self.optimiser.step(torch.autograd.grad(total, self.parameters))
         self.loss_sum += loss.detach()
@@ -82,7 +97,7 @@ class Run:
         return replay
 
     def _run_group(self, steps: int, rebase: bool) -> float:
-        """Returns the mean loss, in code values."""
+        """Returns the mean loss."""
         covariances = self.optimiser.covariances() if rebase else None
         self.loss_sum.zero_()
         for inputs, targets in zip(*self.sampler.draw(steps, self.learner.batch), strict=True):

@@ -1,15 +1,18 @@
 """The three stages that make a lutsr model: a network, the entries themselves, and ROT-Net."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .learner import Layers, Learner, convolve, project
-from .lookup import Lookup
+from .lookup import CELL_SCALE, CellLookup, Lookup, PixelLookup, centres
 from .modelfile import Model, new_model
 from .patches import Geometry
 from .reference import NODES, PATTERN_RADIUS, ROTATIONS, TILE, rotation_weights
 
+PATCH_SIDE = 12  # input pixels
 _MAX_ENTRY = 127
 
 
@@ -25,12 +28,17 @@ def _spread() -> Tensor:
 
 
 class _TableLearner(Learner):
-    """Tables are held in code values, as [count, 17^4, s * s]."""
+    """Tables are held in code values, as [count, 17^4, entries of a node]."""
 
-    def __init__(self, scale: int, count: int, shift: int, side: int) -> None:
+    def __init__(self, scale: float, count: int, shift: int, side: int) -> None:
         super().__init__()
-        self.geometry = Geometry(scale, side, PATTERN_RADIUS)
-        self.lookup = Lookup(self.geometry, count)
+        self.scale = scale
+        self.lookup: Lookup
+        if scale == CELL_SCALE:
+            self.lookup = CellLookup(side, count)
+        else:
+            self.lookup = PixelLookup(int(scale), side, count)
+            self.geometry = Geometry(int(scale), side, PATTERN_RADIUS)
         self.shift = shift
         self.unit = 1 / (1 << shift)  # code values in one step of an entry
 
@@ -39,14 +47,16 @@ class _TableLearner(Learner):
 
     def forward(self, inputs: Tensor) -> Tensor:
         limit = _MAX_ENTRY * self.unit
-        blocks = self.lookup(self.tables().clamp(-limit, limit), inputs)
-        return self.lookup.assemble(blocks, inputs)
+        outputs: Tensor = self.lookup(self.tables().clamp(-limit, limit), inputs)
+        return outputs
 
     def export(self) -> Model:
-        scale = self.geometry.scale
         entries = (self.tables() / self.unit).round().clamp(-_MAX_ENTRY, _MAX_ENTRY)
-        tables = entries.to(torch.int8).reshape(-1, NODES, NODES, NODES, NODES, scale, scale)
-        return new_model("lutsr", scale, {"tables": tables}, shift=str(self.shift))
+        tables = entries.to(torch.int8).reshape(-1, NODES, NODES, NODES, NODES, *self.lookup.entry_shape)
+        model = new_model("lutsr", int(self.scale), {"tables": tables}, shift=str(self.shift))
+        if self.scale == CELL_SCALE:
+            model.metadata |= {"version": "2", "scale": str(CELL_SCALE)}
+        return model
 
 
 class TableNetwork(_TableLearner):
@@ -63,12 +73,12 @@ class TableNetwork(_TableLearner):
     output_gain: Tensor
     _CHANNELS = 96
 
-    def __init__(self, scale: int, count: int, shift: int) -> None:
-        super().__init__(scale, count, shift, side=12)
+    def __init__(self, scale: float, count: int, shift: int) -> None:
+        super().__init__(scale, count, shift, PATCH_SIDE)
         self.count = count
         self.first = Layers(8, self._CHANNELS)
         self.inner = Layers(self._CHANNELS, self._CHANNELS, count=3)
-        self.last = Layers(self._CHANNELS, count * scale * scale, gain=0)
+        self.last = Layers(self._CHANNELS, count * math.prod(self.lookup.entry_shape), gain=0)
         nodes = _nodes()
         differences = nodes[:, 1:] - nodes[:, :1]
         level = nodes.mean(1, keepdim=True) / 16 - 0.5
@@ -97,17 +107,25 @@ class TableEntries(_TableLearner):
     rate = 0.03  # code values
     weight_decay = 0.0
     start: Tensor
+    steps: Tensor
     rounding_time: Tensor
     rounded: Tensor
     _PRIOR = 0.004  # holds entries that few pixels reach near their start
 
-    def __init__(self, model: Model) -> None:
-        tables = model.tensors["tables"]
-        super().__init__(model.scale, len(tables), int(model.metadata["shift"]), side=12)
-        start = tables.view(len(tables), NODES**4, -1) * self.unit
+    def __init__(self, model: Model, coarse_spreads: tuple[int, ...] = ()) -> None:
+        """The step of rounding doubles at each of `coarse_spreads`, in nodes from the diagonal.
+
+        Most entries lie far from it, where only strong edges read them and the error is large anyway. Fewer
+        values there make a much smaller file.
+        """
+        tables, metadata = model.tensors["tables"], model.metadata
+        super().__init__(float(metadata["scale"]), len(tables), int(metadata["shift"]), PATCH_SIDE)
+        start = tables.contiguous().view(len(tables), NODES**4, -1) * self.unit
         self.register_buffer("start", start)
         self.change = nn.Parameter(torch.zeros(start.numel()))
         spread = _spread()
+        doublings = (spread >= torch.tensor(coarse_spreads)).sum(1, keepdim=True)
+        self.register_buffer("steps", self.unit * doublings.exp2())
         order = ((spread - 1).clamp(max=3) + torch.rand_like(start)) / 4
         self.register_buffer("rounding_time", torch.where(spread > 0, 0.4 + 0.55 * order, 0))
         self.register_buffer("rounded", self.rounding_time <= 0)
@@ -116,9 +134,12 @@ class TableEntries(_TableLearner):
         self.rounded.copy_(self.rounding_time <= progress)
 
     def tables(self) -> Tensor:
-        change = self.change.view_as(self.start)
-        whole = (change.detach() / self.unit).round() * self.unit
-        return self.start + torch.where(self.rounded, whole, change)
+        entries = self.start + self.change.view_as(self.start)
+        return torch.where(self.rounded, (entries.detach() / self.steps).round() * self.steps, entries)
+
+    def export(self) -> Model:
+        self.set_progress(1)
+        return super().export()
 
     def penalty(self) -> Tensor:
         free = self.change.view_as(self.start) * ~self.rounded
@@ -153,10 +174,10 @@ class RotationNetwork(_TableLearner):
         return self.fixed
 
     def forward(self, inputs: Tensor) -> Tensor:
-        weights = rotation_weights(self._tensors(), self.lookup.centres(inputs)[:, None])
+        weights = rotation_weights(self._tensors(), centres(inputs)[:, None])
         self.pull = (weights - 1).square().sum() * (self._PULL * self.geometry.scale**2)
-        blocks = self.lookup(self.fixed, inputs) * weights.transpose(0, 1)[..., None, None]
-        return self.lookup.assemble(blocks, inputs)
+        outputs: Tensor = self.lookup(self.fixed, inputs, weights)
+        return outputs
 
     def penalty(self) -> Tensor:
         pull, self.pull = self.pull, self.pull.detach()

@@ -63,6 +63,9 @@ def load(path: Path) -> Model:
     tensors = safetensors.torch.load(content)
     (size,) = _HEADER_SIZE.unpack_from(content)
     metadata = json.loads(content[_HEADER_SIZE.size :][:size]).get("__metadata__", {})
-    if (metadata.get("format"), metadata.get("version")) != ("upres", "1"):
-        raise ValueError(f"{path} is not an upres model of version 1; see docs/models.md")
+    versions = ("1", "2") if metadata.get("kind") == "lutsr" else ("1",)
+    if metadata.get("format") != "upres" or metadata.get("version") not in versions:
+        raise ValueError(
+            f"{path} is not an upres model of version {' or '.join(versions)}; see docs/models.md"
+        )
     return Model(tensors, metadata)

@@ -110,6 +110,7 @@ class Sampler:
 
     def __init__(self, data: TrainingData, geometry: Geometry, compressed_share: float, seed: int) -> None:
         self.data = data
+        self.device = data.device
         self.geometry = geometry
         self.generator = torch.Generator(data.device).manual_seed(seed)
         scale = geometry.scale

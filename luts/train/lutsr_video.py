@@ -1,0 +1,135 @@
+"""Trains lutsr's tables for video: a network drafts the entries, which are then tuned and rounded."""
+
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from . import modelfile
+from .lookup import CELL_SCALE
+from .loop import Length, Run, say
+from .lutsr import TableEntries, TableNetwork
+from .lutsr_frames import ERROR_FLOOR, Frames, Patches, PatchSampler
+from .modelfile import Model
+
+_DRAFT_SHARE = 0.55  # of the time
+_CLEAN_SHARE = 0.22  # of the patches; more gains on pristine sources and loses on encoded ones
+_COARSE_SPREADS = (4, 8)
+
+
+@dataclass(frozen=True)
+class _Shape:
+    scale: float
+    tables: int
+    shift: int  # an entry is 2^-shift code values
+
+
+_SHAPES = {
+    "lutsr-video-fast-x1.5": _Shape(CELL_SCALE, 4, 1),
+    "lutsr-video-fast-x2": _Shape(2, 1, 1),
+    "lutsr-video-fast-x3": _Shape(3, 1, 1),
+    "lutsr-video-fast-x4": _Shape(4, 1, 1),
+    "lutsr-video-medium-x1.5": _Shape(CELL_SCALE, 6, 1),
+    "lutsr-video-medium-x2": _Shape(2, 3, 2),
+    "lutsr-video-medium-x3": _Shape(3, 3, 1),
+    "lutsr-video-medium-x4": _Shape(4, 3, 1),
+}
+NAMES = tuple(_SHAPES)
+
+Footage = Callable[[float], tuple[Frames, Frames]]  # a scale's frames to train on, and those held out
+
+
+def _log_loss(errors: Tensor) -> Tensor:
+    """The factor gives a typical patch the gradient that TableEntries' prior is set against."""
+    return 2 * (errors + ERROR_FLOOR).log()
+
+
+class _Trainer:
+    """All the models of a stage share the GPU, since each alone is too small to fill it."""
+
+    def __init__(self, names: list[str], footage: Footage, output: Path, seed: int) -> None:
+        self.output = output
+        self.seed = seed
+        self.models: dict[str, Model] = {}
+        self.patches: dict[float, Patches] = {}
+        self.held_out: dict[float, Patches] = {}
+        for scale in sorted({_SHAPES[name].scale for name in names}):
+            self.patches[scale], self.held_out[scale] = map(Patches, footage(scale))
+
+    def stage(self, names: list[str], deadline: float, steps: int | None) -> list[str]:
+        """Drafts each model that does not exist and tunes each that does. Returns those that were saved."""
+        runs = {name: run for name in names if (run := self._prepare(name))}
+        length = Length(max(deadline - time.monotonic(), 0.01), steps)
+        with ThreadPoolExecutor(len(NAMES)) as threads:
+            ends = {name: threads.submit(self._finish, run, length) for name, run in runs.items()}
+        saved = [name for name, end in ends.items() if end.result()]
+        for name in saved:
+            self._report(name, runs[name].sampler.device)
+        return saved
+
+    def _prepare(self, name: str) -> Run | None:
+        shape, start = _SHAPES[name], self.models.get(name)
+        # A run that continues a model must not draw the patches that made it.
+        seed = (self.seed + (int(start.metadata["steps"]) if start else 0)) * len(NAMES) + NAMES.index(name)
+        try:
+            torch.default_generator.manual_seed(seed)
+            learner = (
+                TableEntries(start, _COARSE_SPREADS)
+                if start
+                else TableNetwork(shape.scale, shape.tables, shape.shift)
+            )
+            sampler = PatchSampler(self.patches[shape.scale], _CLEAN_SHARE, seed)
+            if sampler.device.type == "cuda":
+                learner.working_type = torch.float16
+            return Run(name, learner, sampler, _log_loss)
+        except (RuntimeError, ValueError, KeyError):
+            say(name, f"failed to start: {traceback.format_exc()}")
+            return None
+
+    def _finish(self, run: Run, length: Length) -> bool:
+        try:
+            model = run.train(length)
+            model.metadata["seed"] = str(self.seed)
+            modelfile.save(model, self.output / f"{run.name}.safetensors.gz")
+        except Exception:  # one model's fault must not lose the others
+            say(run.name, f"failed: {traceback.format_exc()}")
+            return False
+        self.models[run.name] = model
+        return True
+
+    def _report(self, name: str, device: torch.device) -> None:
+        """Scores the model as it was saved."""
+        patches = self.held_out[_SHAPES[name].scale]
+        with torch.no_grad():
+            gains = patches.gains(TableEntries(self.models[name]).to(device))
+        clean, encoded = gains[~patches.encoded].mean(), gains[patches.encoded].mean()
+        kilobytes = (self.output / f"{name}.safetensors.gz").stat().st_size // 1000
+        say(
+            name,
+            f"held out, dB over Lanczos: clean {clean:+.2f}, encoded {encoded:+.2f}, "
+            f"worst tenth {gains.quantile(0.1):+.2f}; {kilobytes} kB",
+        )
+
+
+def train(
+    names: list[str], footage: Footage, output: Path, init: Path | None, length: Length, seed: int
+) -> list[str]:
+    """Saves each model as its stages end, and returns the names of those that are not finished.
+
+    A model whose file is in `init` needs no draft. The seconds are for them all, and steps for each run.
+    """
+    deadline = time.monotonic() + length.seconds
+    trainer = _Trainer(names, footage, output, seed)
+    if init:
+        paths = {name: init / f"{name}.safetensors.gz" for name in names}
+        trainer.models = {name: modelfile.load(path) for name, path in paths.items() if path.exists()}
+    now = time.monotonic()
+    missing = [name for name in names if name not in trainer.models]
+    trainer.stage(missing, now + _DRAFT_SHARE * (deadline - now), length.steps)
+    finished = trainer.stage([name for name in names if name in trainer.models], deadline, length.steps)
+    return [name for name in names if name not in finished]
