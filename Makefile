@@ -32,7 +32,11 @@ include $(MK_FIRST) $(filter-out $(MK_FIRST) $(MK_LAST),$(sort $(wildcard mk/*.m
 
 .PHONY: all demo clean help
 
-all: $(FFMPEG) $(FFPROBE)
+all: $(if $(FFMPEG_VERSION),$(FFMPEG) $(FFPROBE),library)
+
+# These are system headers to the compiler, so its own lists of dependencies leave them out.
+$(LIBRARY_OBJECTS) $(UNIT_OBJECTS) $(MEASURE_OBJECTS) $(STANDINS) $(FFMPEG_CONFIGURED): \
+    $(wildcard $(FFNVCODEC_CFLAGS:-I%=%)/ffnvcodec/nvEncodeAPI.h)
 
 # INPUT reaches the script through the environment, so that any file name is safe.
 demo: export DEMO_INPUT := $(value INPUT)
@@ -57,7 +61,8 @@ make [TARGET] [BUILD=dir]
   lint            run the formatters' checks and the linters
   install         install everything [PREFIX=/usr/local] [DESTDIR=dir]
   install-library install only libupres, its header and its .pc file
-  dist            pack a relocatable tarball for your own machines
+  dist            pack a relocatable tarball, with its sources after --redistributable
+  wheel           pack the Python package, with this build's library
   gpu-bundle      pack the GPU tests and the benchmark for a machine with no toolchain
   clean           remove what make built, and keep the configuration
 endef

@@ -12,6 +12,7 @@ source "$ROOT/scripts/configure/cuda.sh"
 source "$ROOT/scripts/configure/fetch.sh"
 source "$ROOT/scripts/configure/debian.sh"
 source "$ROOT/scripts/configure/sources.sh"
+source "$ROOT/scripts/configure/codec-headers.sh"
 source "$ROOT/scripts/configure/output.sh"
 
 parse_options "$@"
@@ -24,11 +25,15 @@ if ((INSTALL_DEPS)); then
     install_packages
 fi
 require_packages
-choose_libraries
 find_python
 find_cuda
-prepare_codec_headers
-prepare_ffmpeg
-write_ffmpeg_flags
+if ((!LIBRARY_ONLY)) || [[ -n $NVCC ]]; then
+    prepare_codec_headers
+fi
+if ((!LIBRARY_ONLY)); then
+    choose_libraries
+    prepare_ffmpeg
+    write_ffmpeg_flags
+fi
 write_config
 print_summary

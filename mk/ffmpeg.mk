@@ -9,7 +9,7 @@ LIBRARY_FROM ?= $(BUILD)
 LIBRARY_PRODUCTS := $(addprefix $(LIBRARY_FROM)/,lib/libupres.a lib/pkgconfig/upres.pc) \
     $(LIBRARY_HEADERS:$(BUILD)/%=$(LIBRARY_FROM)/%)
 
-TWINS := lutsr mfsr srcnn uwtdenoise
+TWINS := $(patsubst libavfilter_ext/vf_%_cuda.c,%,$(wildcard libavfilter_ext/vf_*_cuda.c))
 REQUIRED_FILTERS := $(TWINS) $(if $(NVCC),$(TWINS:%=%_cuda))
 
 GLUE_FILES := $(wildcard libavfilter_ext/*.[ch]) libavfilter_ext/upres.mak
@@ -19,6 +19,11 @@ GLUE_LINKED := $(BUILD)/glue.linked
 # Our command-line variables, such as CC, are not meant for FFmpeg's makefiles.
 FFMPEG_MAKE = $(MAKE) -C $(FFMPEG_TREE)
 $(FFMPEG) $(FFPROBE) glue: MAKEOVERRIDES :=
+
+ifeq ($(FFMPEG_VERSION),)
+$(BUILD)/ffmpeg.flags $(FFMPEG_TREE)/.upres-origin:
+	$(error $(BUILD) has no FFmpeg: run ./configure.sh without --library-only)
+endif
 
 # The folder's own time changes when a file is added or removed.
 $(GLUE_LINKED): libavfilter_ext $(FFMPEG_TREE)/.upres-origin

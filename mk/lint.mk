@@ -7,13 +7,14 @@ CLANG_TIDY ?= clang-tidy
 LINT_VENV := $(BUILD)/lint-venv
 LINT_BIN ?= $(LINT_VENV)/bin
 
-LINTED_FOLDERS := $(wildcard core cpu cuda engine examples farm libavfilter_ext luts scripts tests .ci)
+LINTED_FOLDERS := $(wildcard core cpu cuda engine examples farm libavfilter_ext luts scripts tests upres .ci)
 linted_files = $(sort $(shell find $(LINTED_FOLDERS) -name build -prune -o -type f -name '$1' -print))
 
 C_FAMILY_FILES = $(foreach extension,c cpp cu h cuh,$(call linted_files,*.$(extension)))
 # Files that a script sources have no #! line, and are checked with that script.
 SHELL_SCRIPTS = configure.sh $(shell grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(LINTED_FOLDERS))
-TYPED_PYTHON = $(wildcard farm/upres_farm luts/train tests/bench tests/measure tests/quality)
+TYPED_PYTHON = $(wildcard upres farm/upres_farm luts/train examples/*.py scripts/*.py scripts/*/*.py \
+    tests/bench tests/measure tests/quality)
 
 TIDY_TARGETS := $(addprefix tidy/,$(call linted_files,*.c) $(call linted_files,*.cpp) $(KERNEL_SOURCES))
 

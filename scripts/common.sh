@@ -19,9 +19,24 @@ write_if_changed() {
     if cmp -s "$1.new" "$1"; then rm "$1.new"; else mv "$1.new" "$1"; fi
 }
 
+# Runs apt-get or apt-cache on the sources.list and sources.list.d in SCRATCH/apt, and keeps its state there too. So it
+# needs no root, and changes nothing on the system.
+private_apt() {
+    local state=$SCRATCH/apt
+    mkdir -p "$state"/{lists/partial,sources.list.d}
+    "$1" -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts="$state/sources.list.d" \
+        -o Dir::State::Lists="$state/lists" -o Dir::Cache="$state" -o APT::Sandbox::User="$(id -un)" \
+        -o Acquire::Retries=1 -o Acquire::http::Timeout=15 "${@:2}"
+}
+
 # Prints the FFmpeg series that have a patch, newest first.
 supported_series() {
     basename -s .patch "$ROOT"/patches/ffmpeg-*.patch | cut -d- -f2 | sort -rV | paste -sd' '
+}
+
+# Prints the filters' names without the _cuda suffix, which are also their CPU twins', on one line.
+filter_names() {
+    basename -s _cuda.c "$ROOT"/libavfilter_ext/vf_*_cuda.c | cut -d_ -f2- | paste -sd' '
 }
 
 # Prints the series of version $1: 9.0 for 9.0.2.

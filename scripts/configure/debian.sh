@@ -1,16 +1,8 @@
 # shellcheck shell=bash
-# Upstream tarballs from Debian's signed source packages, for machines that reach only a mirror. apt runs with
-# a sources list and state of its own under SCRATCH, so it needs no root and changes nothing on the system.
+# Upstream tarballs from Debian's signed source packages, for machines that reach only a mirror.
 
 DEBIAN_SUITES='trixie sid'
 DEBIAN_KEYRING=${UPRES_DEBIAN_KEYRING:-/usr/share/keyrings/debian-archive-keyring.gpg}
-
-private_apt() {
-    local state=$SCRATCH/apt
-    "$1" -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=/dev/null \
-        -o Dir::State::Lists="$state/lists" -o Dir::Cache="$state" -o APT::Sandbox::User="$(id -un)" \
-        -o Acquire::Retries=1 -o Acquire::http::Timeout=15 "${@:2}"
-}
 
 system_debian_mirror() {
     # shellcheck disable=SC2016 # apt expands this field.
@@ -32,7 +24,7 @@ open_debian_mirror() {
     fi
 
     local suite
-    mkdir -p "$SCRATCH/apt/lists/partial"
+    mkdir -p "$SCRATCH/apt"
     for suite in $DEBIAN_SUITES; do
         echo "deb-src [signed-by=$DEBIAN_KEYRING] $MIRROR $suite main"
     done >"$SCRATCH/apt/sources.list"
@@ -61,7 +53,7 @@ fetch_from_debian() {
         for download in "$SCRATCH/${package}_$DEBIAN_RELEASE".orig.tar.{xz,gz}; do
             [[ -f $download ]] || continue
             name=$package-$DEBIAN_RELEASE.tar.${download##*.}
-            if [[ -z ${PINNED_SHA256[$name]:-} ]]; then
+            if [[ -z ${PINNED_SHA256[$package-$DEBIAN_RELEASE]:-} ]]; then
                 TARBALL=$download # vouched for by the archive's signature alone, so it is not cached
                 return
             fi
@@ -72,8 +64,10 @@ fetch_from_debian() {
 }
 
 # Usage: fetch_substitute_from_debian PACKAGE PINNED_VERSION SERIES...
+# Sets TARBALL to Debian's newest release in the first of the series that it has.
 fetch_substitute_from_debian() {
     local package=$1 pinned=$2 series
+    [[ $FETCH == *debian* ]] || return
     for series in "${@:3}"; do
         if fetch_from_debian "$package" "$series" || fetch_from_debian "$package" "$series.*"; then
             say "note: $package $pinned is not on the mirror; using $DEBIAN_RELEASE instead"

@@ -1,18 +1,18 @@
 # shellcheck shell=bash
-# The pinned releases, the download cache, and downloads from upstream.
+# The pinned releases, the download cache, and downloads from upstream and conda-forge.
 
 DEFAULT_SERIES=9.0
 declare -A FFMPEG_VERSIONS=([9.0]=9.0.2 [8.1]=8.1.2 [7.1]=7.1.5)
-# The oldest that FFmpeg accepts. Newer headers would demand a newer driver.
-CODEC_HEADERS_VERSION=12.1.14.0
 
+# FFmpeg's sums are those of its tarballs. Everyone packs nv-codec-headers differently, so its sums are those of the
+# headers, which are all that is used of it: see sha256_of.
 declare -A PINNED_SHA256=(
-    ["ffmpeg-9.0.2.tar.xz"]=8c3850283eb25fa026482078a04051e0be17347b09ef81a0849bec15a96e002e
-    ["ffmpeg-8.1.2.tar.xz"]=464beb5e7bf0c311e68b45ae2f04e9cc2af88851abb4082231742a74d97b524c
-    ["ffmpeg-7.1.5.tar.xz"]=de668509caf9e35e3cd162473441fdb29538c6d96ed080292b3cf9e6fc5d558f
-    ["nv-codec-headers-12.1.14.0.tar.gz"]=62b30ab37e4e9be0d0c5b37b8fee4b094e38e570984d56e1135a6b6c2c164c9f
-    # Debian's packing of the same release.
-    ["nv-codec-headers-12.1.14.0.tar.xz"]=0ca1a0c85b149646fa6ce4d600584507fdccf5a23d58e668d8701e89cee0c3fb
+    ["ffmpeg-9.0.2"]=8c3850283eb25fa026482078a04051e0be17347b09ef81a0849bec15a96e002e
+    ["ffmpeg-8.1.2"]=464beb5e7bf0c311e68b45ae2f04e9cc2af88851abb4082231742a74d97b524c
+    ["ffmpeg-7.1.5"]=de668509caf9e35e3cd162473441fdb29538c6d96ed080292b3cf9e6fc5d558f
+    ["nv-codec-headers-13.0.19.0"]=a0a64e7b4f9e9fced218cca336efba4b9603c9d9ab16cec0ea2a9800e23ad26e
+    ["nv-codec-headers-12.2.72.0"]=00a44eb2edb6750f2f5fe6703f7b14ca32e3ed244506d50dd196bb0e6e78de70
+    ["nv-codec-headers-12.1.14.0"]=989e8c252e51ca76b6afd25e2487d17fbe4bb5acf5548ca3b51815907402a8c4
 )
 
 upstream_url() {
@@ -22,13 +22,23 @@ upstream_url() {
     esac
 }
 
-sha256_of() { sha256sum <"$1" | cut -d' ' -f1; }
+# Prints the sum of the tarball $1, whose name is $2: of the file, or of its headers in the order of their names.
+sha256_of() {
+    local header
+    if [[ $2 == ffmpeg-* ]]; then
+        cat "$1"
+    else
+        tar --list --file "$1" | grep '/include/ffnvcodec/.*\.h$' | LC_ALL=C sort | while IFS= read -r header; do
+            tar --extract --to-stdout --file "$1" -- "$header"
+        done
+    fi 2>/dev/null | sha256sum | cut -d' ' -f1
+}
 
 # Succeeds if file $1 is the pinned tarball named $2.
 is_pinned_tarball() {
-    local actual expected=${PINNED_SHA256[$2]:-}
-    [[ -f $1 && -n $expected ]] || return
-    actual=$(sha256_of "$1")
+    local actual expected=${PINNED_SHA256[${2%.tar.*}]}
+    [[ -f $1 ]] || return
+    actual=$(sha256_of "$1" "$2")
     [[ $actual != "$expected" ]] || return 0
     say "warning: ignoring a damaged $2: its SHA-256 is $actual, not $expected"
     return 1
@@ -63,21 +73,28 @@ fetch_from_upstream() {
         accept_download "$SCRATCH/$name" "$name"
 }
 
-# Usage: fetch PACKAGE VERSION SERIES...
-# Sets TARBALL to that version of the package, or else to Debian's newest release in the first of the series
-# (shell patterns) that it has.
-fetch() {
-    local package=$1 version=$2 route
-    shift 2
-    fetch_from_cache "$package" "$version" && return
-    for route in ${FETCH//,/ }; do
-        case $route in
-        upstream) fetch_from_upstream "$package" "$version" && return ;;
-        debian) fetch_from_debian "$package" "$version" && return ;;
-        esac
+# conda-forge has releases of nv-codec-headers that Debian lacks. They are packed again, as the cache holds tarballs.
+fetch_from_conda() {
+    local name=$1-$2.tar.gz
+    [[ $1 == nv-codec-headers ]] && have micromamba || return
+    say "Downloading $1 $2 from conda-forge"
+    micromamba create --quiet --yes --no-deps --prefix "$SCRATCH/$1-$2" --override-channels --channel conda-forge \
+        "ffnvcodec-headers=$2" >&2 &&
+        tar --create --gzip --file "$SCRATCH/$name" --directory "$SCRATCH" "$1-$2/include" &&
+        is_pinned_tarball "$SCRATCH/$name" "$name" &&
+        accept_download "$SCRATCH/$name" "$name"
+}
+
+# Sets TARBALL to version $2 of package $1, from the cache or else by the first route of --fetch that has it.
+fetch_pinned() {
+    local route
+    for route in cache ${FETCH//,/ }; do
+        [[ $route != none ]] && "fetch_from_$route" "$1" "$2" && return
     done
-    [[ $FETCH == *debian* ]] && fetch_substitute_from_debian "$package" "$version" "$@" && return
-    die "could not get $package $version: it is not in $CACHE, and --fetch=$FETCH brought nothing." \
-        "Get $(upstream_url "$package" "$version") on another machine," \
-        "then put it in that folder or pass it as --$package=FILE."
+    return 1
+}
+
+die_unfetched() {
+    die "could not get $1 $2: it is not in $CACHE, and --fetch=$FETCH brought nothing." \
+        "Get $(upstream_url "$1" "$2") on another machine," "then put it in that folder or pass it as --$1=FILE."
 }

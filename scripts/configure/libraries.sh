@@ -8,7 +8,6 @@
 library_table() {
     grep -v '^FLAG' <<'EOF'
 FLAG           PROBE        OLDEST  PACKAGE            ROLE        GIVES
-zlib           zlib         0       zlib1g-dev         needed      PNG and compressed models
 gnutls         gnutls       0       libgnutls28-dev    needed      HTTPS and RTMPS
 libx264        x264         0.155   libx264-dev        gpl         H.264 encoding on the CPU
 libx265        x265         0       libx265-dev        gpl         HEVC encoding on the CPU
@@ -33,6 +32,7 @@ EOF
 # Prints the rows that this build asks for.
 wanted_libraries() {
     local flag probe oldest package role gives
+    ((!LIBRARY_ONLY)) || return 0
     while read -r flag probe oldest package role gives; do
         [[ $role == gpl ]] && ((REDISTRIBUTABLE)) && continue
         [[ " ${USER_FFMPEG_FLAGS[*]} " == *" --disable-$flag "* ]] || echo "$flag $probe $oldest $package $role $gives"

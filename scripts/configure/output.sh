@@ -1,18 +1,20 @@
 # shellcheck shell=bash
 # What configure.sh leaves for make: BUILD/ffmpeg.flags and BUILD/config.mk.
 
+CONFIG_HEADING='# Written by configure.sh.'
+
 upres_version() { sed -n 's/^UPRES_VERSION := //p' "$ROOT/mk/library.mk"; }
 
 # FFmpeg's configure detects nothing: each library is asked for by name, so that it fails if one is unusable.
 ffmpeg_flags() {
     printf '%s\n' "--extra-version=upres-$(upres_version)" --disable-{autodetect,doc,debug,ffplay} \
-        --enable-{pthreads,iconv,ffnvcodec,cuda,cuda-llvm,cuvid,nvdec,nvenc,libupres} "${LIBRARIES[@]/#/--enable-}"
+        --enable-{pthreads,iconv,zlib,ffnvcodec,cuda,cuda-llvm,cuvid,nvdec,nvenc,libupres} "${LIBRARIES[@]/#/--enable-}"
     if ((!REDISTRIBUTABLE)); then
         echo --enable-gpl
         # Our choice, not FFmpeg's demand: the kernels hold inlined code of NVIDIA's, which cannot come under the GPL.
         [[ -z $NVCC ]] || echo --enable-nonfree
     fi
-    [[ -n $NVCC ]] || echo --disable-filter=lutsr_cuda,mfsr_cuda,srcnn_cuda,uwtdenoise_cuda
+    [[ -n $NVCC ]] || echo "--disable-filter=$(filter_names | sed 's/ /_cuda,/g')_cuda"
     [[ $CC == gcc ]] || echo "--cc=$CC"
     [[ $CXX == g++ ]] || echo "--cxx=$CXX"
     ((${#USER_FFMPEG_FLAGS[@]} == 0)) || printf '%s\n' "${USER_FFMPEG_FLAGS[@]}"
@@ -31,7 +33,7 @@ write_ffmpeg_flags() {
 
 write_config() {
     write_if_changed "$BUILD/config.mk" <<EOF
-# Written by configure.sh.
+$CONFIG_HEADING
 CC := $CC
 CXX := $CXX
 PYTHON := $PYTHON
@@ -39,25 +41,32 @@ NVCC := $NVCC
 CUDA_ARCHS := $CUDA_ARCHS
 DIST_CUDA_ARCHS := $DIST_CUDA_ARCHS
 FFNVCODEC_CFLAGS := -I$BUILD/nv-codec-headers/include
-FFMPEG_VERSION := $FFMPEG_VERSION
+FFMPEG_VERSION := ${FFMPEG_VERSION:-}
+DOWNLOAD_CACHE := $CACHE
 SUFFIX := $SUFFIX
 USER_PKG_CONFIG_PATH := ${PKG_CONFIG_PATH:-}
 EOF
 }
 
-print_summary() {
-    local make=make terms='under the GPL'
-    [[ $BUILD == "$ROOT/build" ]] || make="make BUILD=$BUILD"
+describe_ffmpeg() {
+    local terms='under the GPL' driver=${NVENC_DRIVERS[$(series_of "$CODEC_HEADERS_VERSION")]:-}
     [[ -z $NVCC ]] || terms='for your own machines (--redistributable makes one that may be handed on)'
     ((!REDISTRIBUTABLE)) || terms="under the LGPL, without x264, x265 and FFmpeg's GPL filters"
     say "FFmpeg $FFMPEG_VERSION, $terms"
     say "With ${LIBRARIES[*]}"
+    say "nv-codec-headers $CODEC_HEADERS_VERSION${driver:+, so NVENC needs driver $driver or later}"
+}
+
+print_summary() {
+    local make=make
+    [[ $BUILD == "$ROOT/build" ]] || make="make BUILD=$BUILD"
+    ((LIBRARY_ONLY)) || describe_ffmpeg
     if [[ -n $NVCC ]]; then
         say "CUDA $NVCC_VERSION, for sm_${CUDA_ARCHS// /, sm_} and PTX for other GPUs from sm_${CUDA_ARCHS%% *} up"
     else
-        say "NO CUDA FILTERS: only the CPU twins lutsr, srcnn, mfsr and uwtdenoise will be built."
+        say "NO CUDA FILTERS: only the CPU twins ($(filter_names)) will be built."
         ((!WITH_CUDA)) || say "  nvcc was not found. Install the CUDA toolkit, version 12 or later, or pass --nvcc."
     fi
     ((${#NOTICES[@]} == 0)) || printf 'warning: %s\n' "${NOTICES[@]}" >&2
-    say "Next: $make, $make demo or $make check"
+    if ((LIBRARY_ONLY)); then say "Next: $make"; else say "Next: $make, $make demo or $make check"; fi
 }

@@ -23,19 +23,22 @@ find_python() {
 missing_build_packages() {
     have "${CC%% *}" || echo gcc
     have "${CXX%% *}" || echo g++
-    have clang || echo clang # compiles FFmpeg's own CUDA filters
     have make || echo make
+    have xz || echo xz-utils
+    have_header nlohmann/json.hpp || echo nlohmann-json3-dev
+    have_header zlib.h || echo zlib1g-dev
+    ((!LIBRARY_ONLY)) || return 0
+    have clang || echo clang # compiles FFmpeg's own CUDA filters
     have patch || echo patch
     have pkg-config || echo pkg-config
-    have xz || echo xz-utils
     have nasm || [[ $(uname -m) != x86_64 ]] || echo nasm
-    have_header nlohmann/json.hpp || echo nlohmann-json3-dev
     missing_libraries 'needed|gpl'
 }
 
 # What only downloads, `make check` and the tarballs need.
 missing_optional_packages() {
     have curl || echo curl ca-certificates
+    ((!LIBRARY_ONLY)) || return 0
     have patchelf || echo patchelf
     have_library check || echo check
     find_python

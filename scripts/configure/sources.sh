@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Puts FFmpeg and nv-codec-headers under BUILD. Each folder's .upres-origin records what it was made from, so
+# Puts source trees under BUILD. Each folder's .upres-origin records what it was made from, so
 # that a repeated run keeps the folder and its compiled objects. A user's own tree is copied, never written.
 
 # Prints a text that changes whenever the tree or tarball $1 does.
@@ -33,46 +33,29 @@ replace_folder() {
     mv "$1" "$2"
 }
 
-prepare_codec_headers() {
-    local folder=$BUILD/nv-codec-headers origin=$CODEC_HEADERS_VERSION tree=$SCRATCH/nv-codec-headers version
-    if [[ -n $CODEC_HEADERS_OPTION ]]; then
-        [[ -e $CODEC_HEADERS_OPTION ]] || die "--nv-codec-headers '$CODEC_HEADERS_OPTION' does not exist." \
-            "Name a source tree or a tarball."
-        origin=$(fingerprint "$CODEC_HEADERS_OPTION")
-    fi
-    if ! is_current "$folder" "$origin"; then
-        [[ -n $CODEC_HEADERS_OPTION ]] || fetch nv-codec-headers "$CODEC_HEADERS_VERSION" '12.[1-9]' '1[3-9]'
-        unpack "${CODEC_HEADERS_OPTION:-$TARBALL}" "$tree"
-        version=$(sed -n 's/^Version: *//p' "$tree/ffnvcodec.pc.in" 2>/dev/null) ||
-            die "'$CODEC_HEADERS_OPTION' is not nv-codec-headers: it has no ffnvcodec.pc.in." \
-                "Name the top folder of its source, or its tarball."
-        printf '%s\n' "$CODEC_HEADERS_VERSION" "$version" | sort -CV ||
-            die "nv-codec-headers $version is too old." "Use $CODEC_HEADERS_VERSION or later."
-        replace_folder "$tree" "$folder" "$origin"
-    fi
-    mkdir -p "$folder/lib/pkgconfig"
-    sed "s|@@PREFIX@@|$folder|" "$folder/ffnvcodec.pc.in" | write_if_changed "$folder/lib/pkgconfig/ffnvcodec.pc"
-}
-
 prepare_ffmpeg() {
     local folder=$BUILD/ffmpeg tree=$SCRATCH/ffmpeg series=${FFMPEG_OPTION:-$DEFAULT_SERIES}
     local pinned=${FFMPEG_VERSIONS[$series]:-} origin acceptable
     [[ -n $pinned || -e $FFMPEG_OPTION ]] ||
         die "--ffmpeg '$FFMPEG_OPTION' is not a supported series, a folder or a file." \
             "The series are: $(supported_series)."
-    origin="${pinned:-$(fingerprint "$FFMPEG_OPTION")} $(cat "$ROOT"/patches/*.patch | sha256sum)"
+    origin="${pinned:-$(fingerprint "$FFMPEG_OPTION")} $(cat "$ROOT"/patches/*.patch | sha256sum) $(filter_names)"
     # A series that the user named is never replaced by another.
     read -ra acceptable <<<"${FFMPEG_OPTION:-$(supported_series)}"
 
     if ! is_current "$folder" "$origin" ||
         [[ -n $pinned && " ${acceptable[*]} " != *" $(series_of "$(<"$folder/RELEASE")") "* ]]; then
-        if [[ -n $pinned ]]; then fetch ffmpeg "$pinned" "${acceptable[@]}"; else TARBALL=$FFMPEG_OPTION; fi
+        TARBALL=$FFMPEG_OPTION
+        [[ -z $pinned ]] || fetch_pinned ffmpeg "$pinned" ||
+            fetch_substitute_from_debian ffmpeg "$pinned" "${acceptable[@]}" || die_unfetched ffmpeg "$pinned"
         unpack "$TARBALL" "$tree"
         patch_ffmpeg "$tree" "'$TARBALL'"
         if [[ -f $tree/ffbuild/config.mak ]]; then
             make -C "$tree" distclean &>/dev/null || die "'$TARBALL' holds an earlier build." \
                 "Run make distclean there."
         fi
+        # FFmpeg is built inside this tree, and `make dist` must tell its sources from the rest.
+        (cd "$tree" && find . ! -type d ! -name '.upres-*' -print0 >.upres-sources)
         replace_folder "$tree" "$folder" "$origin"
     fi
     FFMPEG_VERSION=$(<"$folder/RELEASE")

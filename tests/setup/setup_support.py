@@ -71,6 +71,7 @@ def fake_ffmpeg(tree, version):
 
 def fake_codec_headers(tree, version="12.1.14.0"):
     write(tree / "ffnvcodec.pc.in", f"prefix=@@PREFIX@@\nVersion: {version}\n")
+    write(tree / "include/ffnvcodec/nvEncodeAPI.h", f"/* {version} */\n")
     return tree
 
 
@@ -90,19 +91,16 @@ class Workspace:
 
     def __init__(self, folder):
         self.folder = folder
+        self.script = ROOT / "configure.sh"
         self.build = folder / "build"
         self.tools = folder / "tools"
         self.upstream = folder / "upstream"
         self.ffmpeg = fake_ffmpeg(folder / "my ffmpeg", "9.0.2")
         self.headers = fake_codec_headers(folder / "headers")
 
-    def configure(self, *arguments, own_ffmpeg=True, cuda=False, check=True, env=None):
-        defaults = [
-            f"--build-dir={self.build}",
-            f"--cache={self.folder / 'cache'}",
-            f"--nv-codec-headers={self.headers}",
-            "--fetch=none",
-        ]
+    def configure(self, *arguments, own_ffmpeg=True, own_headers=True, cuda=False, check=True, env=None):
+        defaults = [f"--build-dir={self.build}", f"--cache={self.folder / 'cache'}", "--fetch=none"]
+        defaults += [f"--nv-codec-headers={self.headers}"] if own_headers else []
         defaults += [f"--ffmpeg={self.ffmpeg}"] if own_ffmpeg else []
         defaults += [] if cuda else ["--without-cuda"]
         environment = {
@@ -111,10 +109,22 @@ class Workspace:
             "PYTHON": "true",  # passes the checks for modules at once
             "NVCC": "",
         }
-        return run(ROOT / "configure.sh", *defaults, *arguments, env=environment | (env or {}), check=check)
+        return run(self.script, *defaults, *arguments, env=environment | (env or {}), check=check)
 
     def add_tool(self, name, script):
         return write(self.tools / name, f"#!/bin/sh\n{script}\n", executable=True)
+
+    def add_cuda(self, version="12.4", gpus=(), driver="580.65.06"):
+        blackwell = "100 120" if version >= "12.8" else ""
+        self.add_tool(
+            "nvcc",
+            f"""case $1 in
+            --version) echo 'Cuda compilation tools, release {version}, V{version}.0' ;;
+            --list-gpu-code) printf 'sm_%s\\n' 70 75 80 86 87 89 90 {blackwell} ;;
+            esac""",
+        )
+        answers = f"case $1 in *driver*) echo {driver} ;; *) printf '%s\\n' {' '.join(gpus)} ;; esac"
+        self.add_tool("nvidia-smi", answers if gpus else "echo No devices; exit 6")
 
     def config(self):
         lines = (self.build / "config.mk").read_text().splitlines()

@@ -12,17 +12,6 @@ def space(tmp_path):
     return Workspace(tmp_path)
 
 
-def add_cuda(space, version="12.4", gpus=()):
-    space.add_tool(
-        "nvcc",
-        f"""case $1 in
-        --version) echo 'Cuda compilation tools, release {version}, V{version}.0' ;;
-        --list-gpu-code) printf 'sm_%s\\n' 70 75 80 86 87 89 90 {'100 120' if version >= '12.8' else ''} ;;
-        esac""",
-    )
-    space.add_tool("nvidia-smi", f"printf '%s\\n' {' '.join(gpus)}" if gpus else "echo No devices; exit 6")
-
-
 @pytest.mark.parametrize(
     ("arguments", "phrase"),
     [
@@ -30,6 +19,7 @@ def add_cuda(space, version="12.4", gpus=()):
         (["--suffix"], "--suffix needs a value"),
         (["--suffix=a/b"], "'a/b'"),
         (["--fetch=torrent"], "'torrent'"),
+        (["--driver=new"], "--driver 'new'"),
         (["--ffmpeg=6.1"], "9.0 8.1 7.1"),
         (["--nv-codec-headers=absent"], "'absent' does not exist"),
         (["--cuda-arch=89"], "contradicts --without-cuda"),
@@ -81,14 +71,14 @@ def test_without_cuda_says_so_and_drops_only_our_cuda_filters(space):
     ],
 )
 def test_architectures(space, arguments, gpus, expected):
-    add_cuda(space, gpus=gpus)
+    space.add_cuda(gpus=gpus)
     space.configure(*arguments, cuda=True)
     assert space.config()["CUDA_ARCHS"] == expected
     assert "--enable-nonfree" in space.flags()
 
 
 def test_the_default_build_has_machine_code_for_every_card_with_nvenc(space):
-    add_cuda(space, "13.0")
+    space.add_cuda("13.0")
     space.configure(cuda=True)
     fatbin = space.build / "obj/cuda/resample/resample.fatbin"
     commands = run("make", "-n", f"BUILD={space.build}", fatbin).stdout
@@ -97,7 +87,7 @@ def test_the_default_build_has_machine_code_for_every_card_with_nvenc(space):
 
 
 def test_redistributable_keeps_cuda_and_needs_no_gpl_library(space):
-    add_cuda(space)
+    space.add_cuda()
     space.add_tool("pkg-config", '[ "$2" != x264 ]')
     assert "under the LGPL" in space.configure("--redistributable", cuda=True).stdout
     assert {"--enable-nvdec", "--enable-nvenc", "--enable-libupres", "--enable-libvpx"} <= set(space.flags())
@@ -136,8 +126,17 @@ def test_a_library_that_the_user_disables_is_not_needed(space):
     ],
 )
 def test_unusable_cuda_is_refused(space, version, arguments, phrase):
-    add_cuda(space, version)
+    space.add_cuda(version)
     assert_refused(space.configure(*arguments, cuda=True, check=False), phrase)
+
+
+def test_library_only_needs_nothing_of_ffmpegs(space):
+    space.add_tool("pkg-config", "exit 1")
+    for _ in range(2):
+        assert "warning" not in space.configure("--library-only", own_ffmpeg=False, own_headers=False).stdout
+    assert [path.name for path in space.build.iterdir()] == ["config.mk"]
+    assert "libupres.a" in run("make", "-n", f"BUILD={space.build}").stdout
+    assert "without --library-only" in run("make", "-n", f"BUILD={space.build}", "demo", check=False).stdout
 
 
 def test_full_changes_nothing(space):
