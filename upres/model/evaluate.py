@@ -10,18 +10,19 @@ import numpy as np
 from .graph import Array, Graph, Node
 
 Tensor = Any  # [pictures, channels, height, width], of NumPy or PyTorch
+_BAND = 32  # rows that are convolved at once, since NumPy copies each sample for every tap
 
 
-def _margins(graph: Graph) -> dict[str, int]:
+def margins(graph: Graph) -> dict[str, int]:
     """By node, how many positions beyond the picture's edge the unpadded convolutions after it read."""
-    margins = dict.fromkeys((node.name for node in graph.nodes), 0)
+    needed = dict.fromkeys((node.name for node in graph.nodes), 0)
     for node in reversed(graph.nodes):
-        own = margins[node.name]
+        own = needed[node.name]
         for name in node.operands[len(node.inputs) :]:
-            margins[name] = max(margins[name], own)
+            needed[name] = max(needed[name], own)
         for name in node.inputs:
-            margins[name] = max(margins[name], _input_margin(node, own))
-    return margins
+            needed[name] = max(needed[name], _input_margin(node, own))
+    return needed
 
 
 def _input_margin(node: Node, margin: int) -> int:
@@ -59,7 +60,7 @@ class Evaluator:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.shapes, self.cell, self.margins = graph.shapes(), graph.cell(), _margins(graph)
+        self.shapes, self.cell, self.margins = graph.shapes(), graph.cell(), margins(graph)
         self.tensors = {name: self.constant(v) for node in graph.nodes for name, v in node.tensors.items()}
 
     def __call__(self, *inputs: Tensor, frame_biases: Tensor = None) -> list[Tensor]:
@@ -67,6 +68,7 @@ class Evaluator:
         picture = inputs[0].shape[2:]
         planes = iter(inputs)
         values: dict[str, Tensor] = {}
+        last_readers = {name: node for node in self.graph.nodes for name in node.operands}
         for node in self.graph.nodes:
             if node.op == "input":
                 result = self._input(node, next(planes), picture)
@@ -75,6 +77,9 @@ class Evaluator:
             if node.op in ("conv", "pointwise"):
                 result = self._epilogue(node, result, values, frame_biases)
             values[node.name] = self.store(node, result)
+            for name in set(node.operands).difference(self.graph.outputs):
+                if last_readers[name] is node:
+                    del values[name]
         outputs = []
         for name in self.graph.outputs:
             height, width = (math.ceil(side * self.shapes[name].size) for side in picture)
@@ -103,7 +108,9 @@ class Evaluator:
     def convolve(self, x: Tensor, weight: Tensor, padding: str, border: int) -> Tensor:
         x = self.pad(x, padding, border, border, border)
         windows = np.lib.stride_tricks.sliding_window_view(x, weight.shape[2:], axis=(2, 3))
-        return np.tensordot(windows, weight, axes=([1, 4, 5], [1, 2, 3])).transpose(0, 3, 1, 2)
+        bands = np.array_split(windows, -(-windows.shape[2] // _BAND), axis=2)
+        sums = [np.tensordot(band, weight, axes=([1, 4, 5], [1, 2, 3])) for band in bands]
+        return np.concatenate(sums, axis=1).transpose(0, 3, 1, 2)
 
     def _read(self, values: dict[str, Tensor], name: str, margin: int) -> Tensor:
         return _trim(values[name], self.margins[name] - margin)

@@ -1,6 +1,8 @@
 """A network of model format 2, with the checks that the library makes. See docs/networks.md."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -107,14 +109,12 @@ class Graph:
         return name
 
     def shapes(self) -> dict[str, Shape]:
-        """By node. Raises ModelError, and names the node, where shapes disagree or pass a limit."""
+        """By node. Raises ModelError, and names the node, where shapes disagree."""
         shapes: dict[str, Shape] = {}
         for node in self.nodes:
-            try:
+            with _naming(node):
                 _require(node.name not in shapes, "its name is taken")
                 shapes[node.name] = _checked_shape(node, shapes)
-            except ModelError as error:
-                raise ModelError(f"node {node.name} ({node.op}): {error}") from None
         return shapes
 
     def cell(self) -> int:
@@ -132,6 +132,9 @@ class Graph:
         _at_most(len(self.nodes), MAX_NODES, "nodes")
         _at_most(sum(node.op == "conv" for node in self.nodes), MAX_CONVOLUTIONS, "convolutions")
         shapes = self.shapes()
+        for node in self.nodes:
+            with _naming(node):
+                _check_limits(node, shapes[node.name])
         _one_of(self.fill, FILLS, "fill")
         _require(bool(self.outputs), "the graph has no outputs")
         for name in self.outputs:
@@ -160,6 +163,21 @@ def _whole(value: int | None, low: int, high: int, key: str) -> int:
     return value
 
 
+@contextlib.contextmanager
+def _naming(node: Node) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"node {node.name} ({node.op}): {error}") from None
+
+
+def _check_limits(node: Node, shape: Shape) -> None:
+    _at_most(shape.channels, MAX_CONCATENATED if node.op == "concat" else MAX_CHANNELS, "channels")
+    _at_most(shape.size, MAX_ENLARGEMENT, "times the picture's size")
+    for name, values in node.tensors.items():
+        _require(bool(np.all(np.abs(values) <= FP16_MAX)), f"{name} holds NaN or a value beyond fp16's 65504")
+
+
 def _checked_shape(node: Node, shapes: dict[str, Shape]) -> Shape:
     _one_of(node.op, tuple(KEYS), "op")
     for name in node.operands:
@@ -169,10 +187,6 @@ def _checked_shape(node: Node, shapes: dict[str, Shape]) -> Shape:
     )
     _whole(len(node.inputs), fewest, most, "the number of inputs")
     shape = _shape(node, [shapes[name] for name in node.inputs])
-    _at_most(shape.channels, MAX_CONCATENATED if node.op == "concat" else MAX_CHANNELS, "channels")
-    _at_most(shape.size, MAX_ENLARGEMENT, "times the picture's size")
-    for name, values in node.tensors.items():
-        _require(bool(np.all(np.abs(values) <= FP16_MAX)), f"{name} holds NaN or a value beyond fp16's 65504")
     if node.op in ("conv", "pointwise"):
         _check_epilogue(node, shape, shapes)
     return shape
