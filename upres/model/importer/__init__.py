@@ -42,7 +42,9 @@ def _with_larger_cells(graph: Graph) -> Iterator[Graph]:
     picture = graph.nodes[0]
     for side in range(2 * graph.cell(), MAX_CELL + 1, graph.cell()):
         larger = replace(graph, nodes=list(graph.nodes))
-        plane = larger.append("cell.plane", "conv", picture.name, weight=np.zeros((1, picture.planes or 1, 1, 1)))
+        plane = larger.append(
+            "cell.plane", "conv", picture.name, weight=np.zeros((1, picture.planes or 1, 1, 1))
+        )
         larger.append("cell", "space_to_depth", plane, block=side)
         yield larger
 

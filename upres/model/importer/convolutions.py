@@ -70,7 +70,9 @@ def convolve(
         centres, margin = [pad + x.margin for pad in pads], 0
         x = builder.space_to_depth(replace(x, margin=0), stride)
     else:
-        centres = [pads[axis] if totals[axis] == sides[axis] - 1 else (sides[axis] - 1) // 2 for axis in (0, 1)]
+        centres = [
+            pads[axis] if totals[axis] == sides[axis] - 1 else (sides[axis] - 1) // 2 for axis in (0, 1)
+        ]
         margin = _margin([x.margin + pad - centre for pad, centre in zip(pads, centres, strict=True)])
     x = builder.convolve(x, _in_blocks(weight, centres, stride), bias, "zero" if padded else "none")
     return replace(x, height=size[0], width=size[1], margin=margin)

@@ -140,7 +140,9 @@ class _Folding:
             return self.merge(node, _with_epilogue(mixed, of=node))
         picks = matrix.argmax(1)
         if _is_linear(node) and not np.any(node.bias) and np.array_equal(matrix, np.eye(len(bias))[picks]):
-            return self.merge(node, replace(mixed, slopes=None if first.slopes is None else first.slopes[picks]))
+            return self.merge(
+                node, replace(mixed, slopes=None if first.slopes is None else first.slopes[picks])
+            )
         return False
 
     def into_later_filters(self, node: Node) -> bool:

@@ -27,7 +27,9 @@ class Lowering:
     def __init__(self, source: Source, black: float, white: float) -> None:
         for node in source.nodes:
             if node.op_type not in _OPERATORS or node.domain not in ("", "ai.onnx"):
-                raise ModelError(f"{label(node)}: srcnn has no such operator; docs/models.md lists those it has")
+                raise ModelError(
+                    f"{label(node)}: srcnn has no such operator; docs/models.md lists those it has"
+                )
         self.source, self.trace, self.builder = source, source.trace(), Builder()
         self.levels = black, white
         self.fills = False  # whether the model pads the picture to a multiple of some size
@@ -122,7 +124,9 @@ class Lowering:
         if node.op_type != "Concat":
             for position in range(1, len(node.input)):
                 self._constant(position)
-        feeds = {n: self.views[n].indices() if n in self.views else self.trace.constants.get(n) for n in node.input}
+        feeds = {
+            n: self.views[n].indices() if n in self.views else self.trace.constants.get(n) for n in node.input
+        }
         results = _run_alone(node, feeds, self.source)
         self.views |= {name: View(tensor, order) for name, order in zip(node.output, results, strict=True)}
         return self.views[node.output[0]]
@@ -145,12 +149,17 @@ class Lowering:
         x, layout = settle(self.builder, self._view())
         pads = np.zeros((2, 4), int)
         pads[:, self._constant(3, range(4))] = self._constant(1, self._settings.get("pads")).reshape(2, -1)
-        mode, value = self._settings.get("mode", "constant"), self._constant(2, self._settings.get("value", 0))
+        mode, value = (
+            self._settings.get("mode", "constant"),
+            self._constant(2, self._settings.get("value", 0)),
+        )
         channels, top, left = map(int, pads[0, list(layout)])
         if mode not in _PADDINGS or (mode == "constant" and value.any()):
             raise ModelError(f"it pads in the mode {mode} with {value}; srcnn has zero, edge and reflect")
         if top != left or channels or pads[1, layout[0]]:
-            raise ModelError(f"its pads are {pads.ravel().tolist()}; srcnn pads rows and columns, and both alike")
+            raise ModelError(
+                f"its pads are {pads.ravel().tolist()}; srcnn pads rows and columns, and both alike"
+            )
         if top > 0:
             x = convolutions.pad(self.builder, x, _PADDINGS[mode], top)
         elif top < 0:
@@ -173,9 +182,13 @@ class Lowering:
         mode = self._settings.get("mode", "nearest")
         grid = self._settings.get("coordinate_transformation_mode", "half_pixel")
         if mode != "nearest" and "half_pixel" not in grid:
-            raise ModelError(f"its coordinates are {grid}; srcnn enlarges with half_pixel, or centres aligned")
+            raise ModelError(
+                f"its coordinates are {grid}; srcnn enlarges with half_pixel, or centres aligned"
+            )
         cubic = {"a": self._settings.get("cubic_coeff_a", -0.75)} if mode == "cubic" else {}
-        return View.of(self.builder.enlarge(x, *ratio.as_integer_ratio(), interpolation=mode, **cubic), layout)
+        return View.of(
+            self.builder.enlarge(x, *ratio.as_integer_ratio(), interpolation=mode, **cubic), layout
+        )
 
     def normalise(self) -> View:
         gain, bias, mean, variance = (self._constant(position)[:, None, None] for position in range(1, 5))
@@ -189,7 +202,9 @@ class Lowering:
 
     def leak(self) -> View:
         slopes = self._constant(1, -1 if self._node.op_type == "Abs" else self._settings.get("alpha", 0.01))
-        return self._map(self._view(), lambda x, s: self.builder.pointwise(x, activation="prelu", slopes=s), slopes)
+        return self._map(
+            self._view(), lambda x, s: self.builder.pointwise(x, activation="prelu", slopes=s), slopes
+        )
 
     def clip(self) -> View:
         low, high = self._settings.get("min", -FP16_MAX), self._settings.get("max", FP16_MAX)
@@ -256,8 +271,12 @@ def _prelu(result: Tensor | None) -> Tensor:
 
 
 def _run_alone(node: NodeProto, feeds: dict[str, Any], source: Source) -> list[Array]:
-    inputs, outputs = ([ValueInfoProto(name=name) for name in names if name] for names in (feeds, node.output))
-    model = helper.make_model(helper.make_graph([node], "", inputs, outputs), opset_imports=source.model.opset_import)
+    inputs, outputs = (
+        [ValueInfoProto(name=name) for name in names if name] for names in (feeds, node.output)
+    )
+    model = helper.make_model(
+        helper.make_graph([node], "", inputs, outputs), opset_imports=source.model.opset_import
+    )
     return list(ReferenceEvaluator(model).run(None, feeds))
 
 

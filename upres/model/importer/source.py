@@ -51,7 +51,9 @@ def read(path: Path) -> onnx.ModelProto:
     except (onnx.checker.ValidationError, ValueError) as error:
         raise ModelError(f"its weights are in another file, which must lie beside it: {error}") from None
     if not model.graph.node:
-        raise ModelError("it is damaged, or no ONNX file; a checkpoint's name must end in .pth or .safetensors")
+        raise ModelError(
+            "it is damaged, or no ONNX file; a checkpoint's name must end in .pth or .safetensors"
+        )
     return model
 
 
@@ -99,7 +101,9 @@ class Source:
         for side, values in (("inputs", inputs), ("outputs", list(graph.output))):
             if len(values) != 1:
                 names = ", ".join(value.name for value in values)
-                raise ModelError(f"it has {len(values)} {side} ({names}); export it with one picture in and out")
+                raise ModelError(
+                    f"it has {len(values)} {side} ({names}); export it with one picture in and out"
+                )
         self.input, self.output = inputs[0].name, graph.output[0].name
         self.nodes = _varying_nodes(graph, self.input)
         if not self.nodes:
