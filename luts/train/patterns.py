@@ -21,7 +21,7 @@ _LETTER_SIZES = (9, 36)
 
 def make_patterns(chance: random.Random) -> list[Tensor]:
     """[side, side] uint8 pictures."""
-    waves = [kind(chance) for kind in (_stripes, _mesh, _page) for _ in range(_COUNT)]
+    waves = [kind(chance) for kind in (stripes, mesh, _page) for _ in range(_COUNT)]
     return [(128 + chance.uniform(70, 127) * wave).round().byte() for wave in waves]
 
 
@@ -43,12 +43,12 @@ def _rings(period: float, chance: random.Random) -> Tensor:
     return (2 * math.pi * cycles).sin()
 
 
-def _stripes(chance: random.Random) -> Tensor:
+def stripes(chance: random.Random) -> Tensor:
     period = _log_uniform(chance, *_PERIODS)
     return _hardened(_rings(period, chance), period, chance)
 
 
-def _mesh(chance: random.Random) -> Tensor:
+def mesh(chance: random.Random) -> Tensor:
     period = math.sqrt(2) * _log_uniform(chance, *_PERIODS)
     rings = _rings(period, chance)
     return _hardened(rings * rings.rot90(), period, chance)
