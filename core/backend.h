@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/format.h"
+#include "core/net/net.h"
 
 namespace upres {
 
@@ -62,6 +63,9 @@ public:
 
     virtual void resample(const ResampleArgs &args) = 0;
     virtual void convert_colour(const ColourArgs &args) = 0;
+    // The graph is complete, and need not outlive the call.
+    virtual std::unique_ptr<net::Net> make_net(const net::Graph &graph, Size picture,
+                                               net::Scaling scaling) = 0;
 
     template <typename T>
     Buffer upload(const std::vector<T> &values)

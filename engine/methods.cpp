@@ -2,17 +2,16 @@
 
 #include "core/lutsr/model.h"
 #include "core/mfsr/settings.h"
-#include "core/srcnn/network.h"
+#include "core/srcnn/method.h"
+#include "core/srcnn/model.h"
 #include "core/uwtdenoise/settings.h"
 #include "cpu/lutsr/lutsr.h"
 #include "cpu/mfsr/mfsr.h"
-#include "cpu/srcnn/srcnn.h"
 #include "cpu/uwtdenoise/uwtdenoise.h"
 
 #ifdef UPRES_HAVE_CUDA
 #include "cuda/lutsr/lutsr.h"
 #include "cuda/mfsr/mfsr.h"
-#include "cuda/srcnn/srcnn.h"
 #include "cuda/uwtdenoise/uwtdenoise.h"
 #endif
 
@@ -39,7 +38,7 @@ struct Entry {
 // clang-format off
 constexpr Entry methods[] = {
     {UPRES_LUTSR, {"lutsr", true, UPRES_PRESET_PAPER, UPRES_VIEW_RESULT, nullptr, lutsr::check_model, {BACK_ENDS(make_lutsr)}}},
-    {UPRES_SRCNN, {"srcnn", true, UPRES_PRESET_PAPER, UPRES_VIEW_RESULT, nullptr, srcnn::check_model, {BACK_ENDS(make_srcnn)}}},
+    {UPRES_SRCNN, {"srcnn", true, UPRES_PRESET_PAPER, UPRES_VIEW_RESULT, nullptr, srcnn::check_model, {srcnn::make_method, srcnn::make_method}}},
     {UPRES_MFSR, {"mfsr", true, UPRES_PRESET_SLOW, UPRES_VIEW_FLOW, mfsr::default_radius, nullptr, {BACK_ENDS(make_mfsr)}}},
     {UPRES_UWTDENOISE, {"uwtdenoise", false, UPRES_PRESET_SLOW, UPRES_VIEW_NOISE, uwtdenoise::default_radius, nullptr, {BACK_ENDS(make_uwtdenoise)}}},
 };

@@ -58,6 +58,9 @@ $(LIBRARY_OBJECTS): $(LIBRARY_BUILD)/obj/%.o: %.cpp $(call remember,$(LIBRARY_BU
 	@echo "CXX     $<$(if $(VARIANT), ($(VARIANT)))"
 	@$(COMPILE_LIBRARY) -MMD -MP -c $< -o $@
 
+# A network's twin may round differently on each instruction set, and is too slow for tests at a lower -O.
+$(LIBRARY_BUILD)/obj/cpu/net/kernels.o: COMPILE_LIBRARY += -O3 -ffp-contract=fast
+
 $(BUILD)/obj/%.fatbin: %.cu $(call remember,$(BUILD)/obj/nvcc.command,$(COMPILE_KERNEL) -fatbin)
 	@mkdir -p $(@D)
 	@echo "NVCC    $<"

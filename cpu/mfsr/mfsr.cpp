@@ -9,7 +9,6 @@
 #include "cpu/mfsr/compare.h"
 #include "cpu/mfsr/rows.h"
 #include "cpu/runtime/pixels.h"
-#include "cpu/srcnn/srcnn.h"
 
 namespace upres::cpu {
 namespace {
@@ -120,7 +119,8 @@ std::unique_ptr<mfsr::Stages> make_mfsr_stages(Device &device, Size size, int fa
 
 std::unique_ptr<Method> make_mfsr(Device &device, const Plan &plan)
 {
-    return mfsr::make_on(device, plan);
+    return mfsr::make_method(device, plan, make_flow_stages(device),
+                             [&](Size size, int factor) { return make_mfsr_stages(device, size, factor); });
 }
 
 } // namespace upres::cpu

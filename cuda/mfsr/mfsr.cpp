@@ -2,7 +2,6 @@
 
 #include "cuda/flow/stages.h"
 #include "cuda/mfsr/blocks.h"
-#include "cuda/srcnn/srcnn.h"
 
 UPRES_EMBEDDED(fatbin_mfsr_prepare)
 UPRES_EMBEDDED(fatbin_mfsr_iterate)
@@ -89,7 +88,8 @@ std::unique_ptr<mfsr::Stages> make_mfsr_stages(Device &device, Size size, int fa
 
 std::unique_ptr<Method> make_mfsr(Device &device, const Plan &plan)
 {
-    return mfsr::make_on(device, plan);
+    return mfsr::make_method(device, plan, make_flow_stages(device),
+                             [&](Size size, int factor) { return make_mfsr_stages(device, size, factor); });
 }
 
 } // namespace upres::cuda

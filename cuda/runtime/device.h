@@ -48,6 +48,7 @@ public:
     void wait() override;
     void resample(const ResampleArgs &args) override;
     void convert_colour(const ColourArgs &args) override;
+    std::unique_ptr<net::Net> make_net(const net::Graph &graph, Size picture, net::Scaling scaling) override;
 
 private:
     struct Module {

@@ -5,7 +5,7 @@
 // memory the words come four at a time, as [word / 4][lane][word % 4].
 #pragma once
 
-#include "core/srcnn/samples.h"
+#include "cuda/srcnn/samples.h"
 
 namespace upres::srcnn {
 

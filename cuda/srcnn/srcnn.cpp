@@ -1,5 +1,6 @@
 #include "cuda/srcnn/srcnn.h"
 
+#include "core/error.h"
 #include "cuda/srcnn/args.h"
 #include "cuda/srcnn/weights.h"
 
@@ -31,12 +32,11 @@ int blocks_for(const Strips &strips)
     return divide_up(strips.count * strips.rows, strips.share);
 }
 
-// A network that is one kernel, launched once for each component.
+// A network that is one kernel.
 template <typename Args>
-class FusedNetwork : public Method {
+class FusedNetwork : public net::Net {
 public:
-    FusedNetwork(Device &device, const Plan &plan, const PackedNetwork &packed)
-        : device_(device), components_(plan.treated)
+    FusedNetwork(Device &device, const PackedNetwork &packed) : device_(device)
     {
         weights_ = device.upload(packed.weights);
         biases_ = device.upload(packed.biases);
@@ -44,13 +44,11 @@ public:
         args_.biases = biases_.data<float>();
     }
 
-    void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
+    void run(const Source *inputs, const Target *outputs, const float * /*frame_biases*/) override
     {
-        for (int component = 0; component < components_; component++) {
-            args_.source = window[window.centre][component];
-            args_.target = targets[component];
-            device_.launch(kernel_, {blocks_for(args_.strips)}, args_);
-        }
+        args_.source = *inputs;
+        args_.target = *outputs;
+        device_.launch(kernel_, {blocks_for(args_.strips)}, args_);
     }
 
 protected:
@@ -59,14 +57,13 @@ protected:
 
 private:
     Device &device_;
-    int components_;
     Buffer weights_, biases_;
 };
 
 class ShuffleNetwork final : public FusedNetwork<shuffle::Args> {
 public:
-    ShuffleNetwork(Device &device, const Plan &plan, const Network &network, bool hopper)
-        : FusedNetwork(device, plan, pack_network(network, hopper))
+    ShuffleNetwork(Device &device, Size picture, const Network &network, bool hopper)
+        : FusedNetwork(device, pack_network(network, hopper))
     {
         using namespace shuffle;
         const int channels = network.layers[0].outputs;
@@ -83,7 +80,7 @@ public:
                                     {threads}, shared_bytes);
 
         const int useful_columns = columns - 2 * (args_.inner + 1);
-        args_.strips = share_strips(divide_up(plan.input.width, useful_columns), plan.input.height,
+        args_.strips = share_strips(divide_up(picture.width, useful_columns), picture.height,
                                     device.multiprocessors() * blocks_per_multiprocessor);
         carried_ = Buffer(device, sizeof(float) * carried_floats(channels) * (args_.inner + 1) *
                                       blocks_for(args_.strips));
@@ -114,15 +111,15 @@ private:
 
 class Srcnn915Network final : public FusedNetwork<srcnn915::Args> {
 public:
-    Srcnn915Network(Device &device, const Plan &plan, const Network &network)
-        : FusedNetwork(device, plan, pack_network(network, false))
+    Srcnn915Network(Device &device, Size picture, const Network &network)
+        : FusedNetwork(device, pack_network(network, false))
     {
         using namespace srcnn915;
         const int scale = network.scale;
         args_.cubic = cubic_for(scale);
         args_.residual = network.residual;
-        args_.strips = share_strips(divide_up(plan.input.width, columns(scale) - 2),
-                                    plan.input.height * scale, 2 * device.multiprocessors());
+        args_.strips = share_strips(divide_up(picture.width, columns(scale) - 2), picture.height * scale,
+                                    2 * device.multiprocessors());
         kernel_ = device.kernel(fatbin_srcnn915(), text("srcnn915_x%d_%s", scale, instruction(device)),
                                 {threads(scale)});
     }
@@ -130,14 +127,25 @@ public:
 
 } // namespace
 
-std::unique_ptr<Method> make_srcnn(Device &device, const Plan &plan)
+std::unique_ptr<net::Net> make_fused_net(Device &device, const net::Graph &graph, Size picture,
+                                         net::Scaling scaling)
 {
-    const Network network = load_model(plan, read_network);
-    if (network.architecture == Architecture::srcnn915)
-        return std::make_unique<Srcnn915Network>(device, plan, network);
+    const std::optional<Network> network = match_network(graph);
+    if (!network || scaling.gain != net::centred.gain || scaling.offset != net::centred.offset)
+        return nullptr;
+    if (network->architecture == Architecture::srcnn915)
+        return std::make_unique<Srcnn915Network>(device, picture, *network);
     // Products of 16 channels are too short to hide a warpgroup's wait for each row.
-    const bool hopper = device.runs_hopper_code() && network.layers[0].outputs == 32;
-    return std::make_unique<ShuffleNetwork>(device, plan, network, hopper);
+    const bool hopper = device.runs_hopper_code() && network->layers[0].outputs == 32;
+    return std::make_unique<ShuffleNetwork>(device, picture, *network, hopper);
+}
+
+std::unique_ptr<net::Net> Device::make_net(const net::Graph &graph, Size picture, net::Scaling scaling)
+{
+    std::unique_ptr<net::Net> fused = make_fused_net(*this, graph, picture, scaling);
+    if (!fused)
+        fail(UPRES_ERROR_MODEL, "the GPU has no kernel for this network; use the filter without _cuda");
+    return fused;
 }
 
 } // namespace upres::cuda

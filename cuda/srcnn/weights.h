@@ -1,7 +1,7 @@
 // A network's weights as the kernels take them; args.h gives the layout.
 #pragma once
 
-#include "core/srcnn/network.h"
+#include "cuda/srcnn/network.h"
 
 namespace upres::srcnn {
 

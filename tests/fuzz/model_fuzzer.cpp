@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "core/lutsr/model.h"
-#include "core/srcnn/network.h"
+#include "core/srcnn/model.h"
 
 namespace {
 
@@ -19,7 +19,7 @@ void read_model(upres::Bytes bytes)
         if (file.field("kind") == "lutsr")
             upres::lutsr::read_model(file);
         else
-            upres::srcnn::read_network(file);
+            upres::srcnn::read_model(file);
     } catch (const upres::Error &error) {
         if (error.status() != UPRES_ERROR_MODEL)
             std::abort();

@@ -17,6 +17,11 @@ public:
     void wait() override {}
     void resample(const upres::ResampleArgs &args) override { independent.push_back(args.independent); }
     void convert_colour(const upres::ColourArgs & /*args*/) override {}
+    std::unique_ptr<upres::net::Net> make_net(const upres::net::Graph & /*graph*/, upres::Size /*picture*/,
+                                              upres::net::Scaling /*scaling*/) override
+    {
+        return nullptr;
+    }
 
 private:
     void *allocate(size_t bytes) override { return new uint8_t[bytes]; }

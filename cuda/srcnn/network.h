@@ -1,10 +1,12 @@
-// A srcnn model: convolutions with ReLU between them. docs/models.md gives the file format.
+// The graphs that the fused kernels run: convolutions with ReLU between them, as format 1 has them.
 //
 // The input's edge samples repeat as far as the network sees, and no layer pads its own input.
 #pragma once
 
-#include "core/model/file.h"
-#include "core/srcnn/samples.h"
+#include <optional>
+
+#include "core/net/graph.h"
+#include "cuda/srcnn/samples.h"
 
 namespace upres::srcnn {
 
@@ -32,14 +34,9 @@ struct Network {
     int scale;
     bool residual; // the last layer gives a correction to the enlarged input, rather than the picture
     std::vector<Layer> layers;
-
-    // How far the layers see, in their own pixels.
-    int reach() const;
 };
 
-Network read_network(const ModelFile &file);
-
-// Fails if the plan's model cannot be used.
-void check_model(const Plan &plan);
+// Empty unless the graph's nodes are exactly those that net::read_format_1() makes, in the same order.
+std::optional<Network> match_network(const net::Graph &graph);
 
 } // namespace upres::srcnn
