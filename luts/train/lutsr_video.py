@@ -2,7 +2,6 @@
 
 import time
 import traceback
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +10,17 @@ import torch
 from torch import Tensor
 
 from . import modelfile
+from .footage.clips import Footage
 from .lookup import CELL_SCALE
 from .loop import Length, Run, say
 from .lutsr import TableEntries, TableNetwork
-from .lutsr_frames import ERROR_FLOOR, Frames, Patches, PatchSampler
+from .lutsr_frames import ERROR_FLOOR, Patches, PatchSampler
 from .modelfile import Model
 
 _DRAFT_SHARE = 0.55  # of the time
 _CLEAN_SHARE = 0.22  # of the patches; more gains on pristine sources and loses on encoded ones
 _COARSE_SPREADS = (4, 8)
+_SCORED_PERIOD = 5  # one held-out frame in so many
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,6 @@ _SHAPES = {
 }
 NAMES = tuple(_SHAPES)
 
-Footage = Callable[[float], tuple[Frames, Frames]]  # a scale's frames to train on, and those held out
-
 
 def _log_loss(errors: Tensor) -> Tensor:
     """The factor gives a typical patch the gradient that TableEntries' prior is set against."""
@@ -53,13 +52,16 @@ class _Trainer:
     """All the models of a stage share the GPU, since each alone is too small to fill it."""
 
     def __init__(self, names: list[str], footage: Footage, output: Path, seed: int) -> None:
+        self.device = footage.device
         self.output = output
         self.seed = seed
         self.models: dict[str, Model] = {}
         self.patches: dict[float, Patches] = {}
-        self.held_out: dict[float, Patches] = {}
+        self.held_out: dict[float, dict[str, Patches]] = {}
         for scale in sorted({_SHAPES[name].scale for name in names}):
-            self.patches[scale], self.held_out[scale] = map(Patches, footage(scale))
+            self.patches[scale] = Patches(footage.training(scale))
+            sources = footage.held_out(scale).items()
+            self.held_out[scale] = {source: Patches(pairs, _SCORED_PERIOD) for source, pairs in sources}
 
     def stage(self, names: list[str], deadline: float, steps: int | None) -> list[str]:
         """Drafts each model that does not exist and tunes each that does. Returns those that were saved."""
@@ -69,7 +71,7 @@ class _Trainer:
             ends = {name: threads.submit(self._finish, run, length) for name, run in runs.items()}
         saved = [name for name, end in ends.items() if end.result()]
         for name in saved:
-            self._report(name, runs[name].sampler.device)
+            self._report(name)
         return saved
 
     def _prepare(self, name: str) -> Run | None:
@@ -84,7 +86,7 @@ class _Trainer:
                 else TableNetwork(shape.scale, shape.tables, shape.shift)
             )
             sampler = PatchSampler(self.patches[shape.scale], _CLEAN_SHARE, seed)
-            if sampler.device.type == "cuda":
+            if self.device.type == "cuda":
                 learner.working_type = torch.float16
             return Run(name, learner, sampler, _log_loss)
         except (RuntimeError, ValueError, KeyError):
@@ -102,18 +104,15 @@ class _Trainer:
         self.models[run.name] = model
         return True
 
-    def _report(self, name: str, device: torch.device) -> None:
+    def _report(self, name: str) -> None:
         """Scores the model as it was saved."""
-        patches = self.held_out[_SHAPES[name].scale]
-        with torch.no_grad():
-            gains = patches.gains(TableEntries(self.models[name]).to(device))
-        clean, encoded = gains[~patches.encoded].mean(), gains[patches.encoded].mean()
-        kilobytes = (self.output / f"{name}.safetensors.gz").stat().st_size // 1000
-        say(
-            name,
-            f"held out, dB over Lanczos: clean {clean:+.2f}, encoded {encoded:+.2f}, "
-            f"worst tenth {gains.quantile(0.1):+.2f}; {kilobytes} kB",
+        learner = TableEntries(self.models[name]).to(self.device).requires_grad_(False)
+        gains = {source: each.gains(learner) for source, each in self.held_out[_SHAPES[name].scale].items()}
+        listed = "  ".join(
+            f"{source} {each.mean():+.2f} ({each.min():+.2f})" for source, each in gains.items()
         )
+        kilobytes = (self.output / f"{name}.safetensors.gz").stat().st_size // 1000
+        say(name, f"{kilobytes} kB; held out, dB over Lanczos (worst clip): {listed}")
 
 
 def train(

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 pytest.importorskip("torch")
@@ -6,25 +8,28 @@ import torch
 from torch.nn import functional
 
 from luts.train import lutsr_video, modelfile
+from luts.train.footage.clips import Clips, Pairs
 from luts.train.lookup import CellLookup, centres
 from luts.train.loop import Length
 from luts.train.lutsr import TableEntries, TableNetwork
-from luts.train.lutsr_frames import Frames, Patches, PatchSampler
+from luts.train.lutsr_frames import Patches, PatchSampler
 
 SIDE = 28
 
 
-def frames(scale, count=6):
-    """Noise, enlarged by repeating pixels. The first frame is the only clean one, and is darker than 100."""
-    low = torch.randint(100, 130, (count, SIDE, SIDE), generator=torch.Generator().manual_seed(0))
+def pairs(scale, count=6):
+    """Noise, enlarged by repeating pixels. The first clip is the only clean one, and is darker than 100."""
+    low = torch.randint(100, 130, (count, 2, SIDE, SIDE), generator=torch.Generator().manual_seed(0))
     low[0] -= 50
-    truth = functional.interpolate(low[None].float(), scale_factor=scale, mode="area")[0]
-    return Frames(low.byte(), truth.round().byte(), torch.arange(count) > 0)
+    truth = functional.interpolate(low.float(), scale_factor=scale, mode="area")
+    return Pairs(
+        scale, Clips(truth.round().byte(), None), Clips(low.half(), None), torch.arange(count)[:, None]
+    )
 
 
 @pytest.mark.parametrize("scale", [1.5, 2, 3, 4])
 def test_patches_line_up_with_their_targets_and_keep_the_clean_share(scale):
-    inputs, targets = PatchSampler(Patches(frames(scale)), 0.4, seed=0).draw(2, 500)
+    inputs, targets = PatchSampler(Patches(pairs(scale)), 0.4, seed=0).draw(2, 500)
     expected = functional.interpolate(centres(inputs[0])[None], scale_factor=scale, mode="area")[0]
     assert torch.equal(expected.round(), targets[0])
     assert (inputs[..., 0, 0] < 100).float().mean() == pytest.approx(0.4, abs=0.05)
@@ -50,8 +55,11 @@ def test_a_model_is_trained_saved_and_continued(name, tmp_path, monkeypatch, cap
     for learner in (TableNetwork, TableEntries):
         monkeypatch.setattr(learner, "batch", 4)
     monkeypatch.setattr(TableNetwork, "_CHANNELS", 8)
+    footage = SimpleNamespace(
+        device=torch.device("cpu"), training=pairs, held_out=lambda s: {"clean": pairs(s)}
+    )
     for init, reports in ((None, 2), (tmp_path, 1)):
-        failed = lutsr_video.train([name], lambda s: (frames(s), frames(s)), tmp_path, init, Length(0, 2), 0)
+        failed = lutsr_video.train([name], footage, tmp_path, init, Length(0, 2), 0)
         assert not failed
         assert capsys.readouterr().out.count("over Lanczos") == reports
     model = modelfile.load(tmp_path / f"{name}.safetensors.gz")
