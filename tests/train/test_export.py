@@ -30,7 +30,7 @@ def exported(folder, content, *options):
 @pytest.mark.parametrize("kind", ["shuffle", "plain", "residual"])
 def test_exported_model_computes_what_the_network_does(tmp_path, kind, divisor, mean):
     net = network(shuffle_shapes(depth=4) if kind == "shuffle" else SRCNN915).requires_grad_(False)
-    options = ["--divisor", str(divisor), "--mean", str(mean), *["--residual"] * (kind == "residual")]
+    options = ["--force", "--divisor", str(divisor), "--mean", str(mean), *["--residual"] * (kind == "residual")]
     model = exported(tmp_path, {"state_dict": net.state_dict(), "epoch": 3}, *options)
     picture = torch.randint(256, (7, 9))
     samples = nn.functional.pad(picture[None] / divisor - mean, [6] * 4, mode="replicate")
@@ -75,9 +75,19 @@ def test_a_checkpoint_in_the_form_of_pytorchs_tutorial(tmp_path, capsys):
     assert capsys.readouterr().err == ""
 
 
-def test_wrong_wiring_gets_a_warning(tmp_path, capsys):
-    exported(tmp_path, passing_network().state_dict(), "--residual")
+def test_wrong_wiring_is_refused_unless_forced(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="64 comes out as 128"):
+        exported(tmp_path, passing_network().state_dict(), "--residual")
+    assert not (tmp_path / "net.safetensors.gz").exists()
+    exported(tmp_path, passing_network().state_dict(), "--residual", "--force")
     assert "64 comes out as 128" in capsys.readouterr().err
+
+
+def test_a_network_that_keeps_flat_gray_and_spoils_edges_is_refused(tmp_path):
+    net = passing_network()
+    net[0].weight[0, 0, 4] = torch.tensor([1.0, 0, 0, 0, 0, 0, 0, 0, 0])
+    with pytest.raises(SystemExit, match="edges come out"):
+        exported(tmp_path, net.state_dict())
 
 
 def test_the_layers_of_a_safetensors_file_are_taken_by_number(tmp_path):
@@ -86,6 +96,6 @@ def test_the_layers_of_a_safetensors_file_are_taken_by_number(tmp_path):
     safetensors.torch.save_file(state, path)
     with pytest.raises(SystemExit):
         export.main([str(path), str(path), "--scale", "2"])
-    export.main([str(path), str(tmp_path / "model.safetensors"), "--scale", "2"])
-    model, expected = modelfile.load(tmp_path / "model.safetensors"), exported(tmp_path, state)
+    export.main([str(path), str(tmp_path / "model.safetensors"), "--scale", "2", "--force"])
+    model, expected = modelfile.load(tmp_path / "model.safetensors"), exported(tmp_path, state, "--force")
     assert all(torch.equal(model.tensors[name], tensor) for name, tensor in expected.tensors.items())

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..evaluate import margins
-from ..graph import FP16_MAX, MAX_CONCATENATED, MAX_OPERANDS, Array, Graph, Node
+from ..graph import FP16_MAX, MAX_CHANNELS, MAX_CONCATENATED, MAX_OPERANDS, Array, Graph, Node
 
 # The multiply-adds for each position that take a GPU about as long as a node's pass over memory.
 _PASS = 8192
@@ -194,17 +194,39 @@ class _Folding:
         node.inputs = flat
         return True
 
+    def split_wide_shuffle(self, node: Node) -> bool:
+        """EDSR shuffles 256 channels, which are too many for one tensor, so it is done in parts."""
+        first = self.only_read_once(node.inputs[0]) if node.op == "depth_to_space" else None
+        if not first or first.op != "conv" or first.add or first.multiply:
+            return False
+        total, area = self.channels[first.name], (node.block or 1) ** 2
+        step = MAX_CHANNELS // area * area
+        if not MAX_CHANNELS < total <= step * MAX_OPERANDS or total > MAX_CHANNELS * area:
+            return False
+        weight, bias = _parameters(first)
+        parts = []
+        for start in range(0, total, step):
+            rows, name = slice(start, start + step), f"{first.name}[{start}:]"
+            slopes = None if first.slopes is None else first.slopes[rows]
+            parts.append(replace(first, name=name, weight=weight[rows], bias=bias[rows], slopes=slopes))
+            parts.append(replace(node, name=f"{node.name}[{start}:]", inputs=[name]))
+            self.channels |= {name: len(bias[rows]), parts[-1].name: len(bias[rows]) // area}
+        place = self.graph.nodes.index(node)
+        self.graph.nodes[place : place + 1] = [*parts, Node(node.name, "concat", [p.name for p in parts[1::2]])]
+        return True
+
     def halve_by_mean(self, node: Node) -> bool:
-        """SPAN's (a + b) * gate / 2 is mean(a, b) * gate, and the gate's epilogue can then multiply."""
-        if node.op != "pointwise" or not node.multiply or node.add or node.activation:
+        """SPAN's (a + b) * (gate / 2) is gate * mean(a, b), which the gate's own epilogue can do."""
+        if node.op != "pointwise" or not (node.add and node.multiply) or node.activation:
             return False
-        total = self.only_read_once(node.multiply)
-        if not total or total.op != "pointwise" or not total.add or total.activation or total.multiply:
+        half = self.only_read_once(node.multiply)
+        if not half or half.op != "pointwise" or not _is_linear(half) or np.any(half.weight != 0.5):
             return False
-        if np.any(node.weight != 0.5) or np.any(total.weight != 1) or np.any(node.bias) or np.any(total.bias):
+        if np.any(node.weight != 1) or np.any(node.bias) or np.any(half.bias):
             return False
-        node.weight = total.weight
-        self.graph.nodes[self.graph.nodes.index(total)] = Node(total.name, "mean", total.operands)
+        self.graph.nodes.remove(half)
+        self.graph.nodes.insert(self.graph.nodes.index(node), Node(half.name, "mean", [*node.inputs, node.add]))
+        node.inputs, node.add = half.inputs, None
         return True
 
     def run(self) -> None:
@@ -216,6 +238,7 @@ class _Folding:
             self.past_space_to_depth,
             self.flatten_concat,
             self.halve_by_mean,
+            self.split_wide_shuffle,
         )
         while any(rule(node) for rule in rules for node in self.graph.nodes):
             self.prune()

@@ -1,6 +1,5 @@
 """The ONNX model that is being imported, as ONNX Runtime runs it."""
 
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,13 +111,14 @@ class Source:
         if declared.elem_type not in (TensorProto.FLOAT, *_NARROW_AND_WIDE_FLOATS):
             kind = TensorProto.DataType.Name(declared.elem_type)
             raise ModelError(f"its input is {kind}; export it with a floating-point input")
-        self._declared = [max(dim.dim_value, 0) or None for dim in declared.shape.dim] or [None] * 4
+        sides = [max(dim.dim_value, 0) or None for dim in declared.shape.dim] or [None] * 4
         # Without the declared shapes, most models that were exported at one size run at any.
         del graph.value_info[:], graph.input[:], graph.output[:]
         graph.input.append(helper.make_tensor_value_info(self.input, TensorProto.FLOAT, None))
         self._session = self._open([self.output])
-        self.planes, self.channels_last, self.only_size = 0, False, None
-        self._find_input_shape()
+        self.planes, self.channels_last = 0, False
+        self.only_size: Size | None = None  # of a model that has its size built in
+        self._find_input_shape(sides)
 
     @property
     def size(self) -> Size:
@@ -174,23 +174,20 @@ class Source:
         growth = [b - a for a, b in zip(small.shape, large.shape, strict=True) if a != b]
         return len(growth) == 2 and growth[0] == growth[1]
 
-    def _find_input_shape(self) -> None:
-        problem = ModelError(
-            f"its input is {self._declared}; srcnn runs one luma plane or three of RGB, as NCHW or NHWC"
-        )
-        for self.channels_last, self.planes in itertools.product((False, True), (3, 1)):
-            if len(self._declared) != 4:
-                break
-            order = (3, 1, 2) if self.channels_last else (1, 2, 3)
-            planes, height, width = (self._declared[axis] for axis in order)
-            if planes not in (None, self.planes):
-                continue
+    def _find_input_shape(self, declared: list[int | None]) -> None:
+        problem = ModelError(f"its input is {declared}; srcnn runs one luma plane or three of RGB, as NCHW or NHWC")
+        if len(declared) != 4:
+            raise problem
+        self.channels_last = declared[3] in (1, 3) and declared[1] not in (1, 3)
+        planes, height, width = (declared[axis] for axis in ((3, 1, 2) if self.channels_last else (1, 2, 3)))
+        size = height or PROBE[0], width or PROBE[1]
+        for self.planes in (count for count in (3, 1) if planes in (None, count)):
             if self._follows_the_size():
                 return
             try:
-                self.run(self._black(size := (height or PROBE[0], width or PROBE[1])))
+                self.run(self._black(size))
             except RunError as error:
-                problem = error if planes else problem
+                problem = error
             else:
                 self.only_size = size
                 return

@@ -1,0 +1,6 @@
+"""Tests of upres/model. They are reported as skipped without PyTorch, ONNX and ONNX Runtime."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
