@@ -31,8 +31,11 @@ SORTED_ARCHS := $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n)
 PTX_ARCHS := $(sort $(firstword $(SORTED_ARCHS)) $(lastword $(SORTED_ARCHS)))
 # Machine code for sm_90 is built as sm_90a, which adds the instructions that only Hopper has.
 LIBRARY_CPPFLAGS += -DUPRES_BUILT_FOR_HOPPER=$(if $(filter 90,$(CUDA_ARCHS)),true,false)
-NVCC_FLAGS := -std=c++17 -O3 -ftz=true -I. $(foreach arch,$(CUDA_ARCHS:90=90a),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-    $(foreach arch,$(PTX_ARCHS),-gencode arch=compute_$(arch),code=compute_$(arch))
+# $(call ptx_for,ARCH): Ampere and Ada run the same source, so one pass of nvcc's slow front end serves them all.
+ptx_for = compute_$(if $(filter 86 89,$1),80,$1)
+NVCC_FLAGS := -std=c++17 -O3 -ftz=true -I. \
+    $(foreach arch,$(CUDA_ARCHS:90=90a),-gencode arch=$(call ptx_for,$(arch)),code=sm_$(arch)) \
+    $(foreach ptx,$(sort $(foreach arch,$(PTX_ARCHS),$(call ptx_for,$(arch)))),-gencode arch=$(ptx),code=$(ptx))
 endif
 
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_BUILD)/obj/%.o)
