@@ -55,6 +55,7 @@ make [TARGET] [BUILD=dir]
   demo            upscale a clip and compare it with bicubic [INPUT=file]
   check           run the tests that need no GPU
   check-gpu       run the tests on the GPU, against the CPU twins
+  check-kernels   look for local-memory traffic in the loops of the kernels' machine code
   fuzz            fuzz the model readers
   bench           print the speed tables
   quality         print the quality tables (DATA=dir)

@@ -2,6 +2,8 @@
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
+# Remembers what clang-tidy has passed, by content, so several checkouts can share it.
+TIDY_CACHE ?= $(BUILD)/tidy-cache
 
 # A folder with ruff and mypy in it. By default they are installed from scripts/lint-requirements.txt.
 LINT_VENV := $(BUILD)/lint-venv
@@ -54,4 +56,4 @@ tidy/%.cu: TIDY_FLAGS += -std=c++17 -x cuda --cuda-path=$(abspath $(dir $(realpa
 tidy/%.cu: TIDY_OPTIONS := --checks=-bugprone-macro-parentheses
 
 $(TIDY_TARGETS): tidy/%: $(LIBRARY_HEADERS)
-	@$(CLANG_TIDY) --quiet $(TIDY_OPTIONS) $* -- -fno-caret-diagnostics $(TIDY_FLAGS)
+	@scripts/tidy.sh '$(TIDY_CACHE)' $* $(CLANG_TIDY) --quiet $(TIDY_OPTIONS) -- -fno-caret-diagnostics $(TIDY_FLAGS)
