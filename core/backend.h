@@ -11,6 +11,7 @@ namespace upres {
 
 class Backend;
 struct ColourArgs;
+struct MendArgs;
 struct ResampleArgs;
 
 // Memory on a Backend, which must outlive it. It is aligned to 256 bytes, and not cleared.
@@ -66,6 +67,7 @@ public:
     // The graph is complete, and need not outlive the call.
     virtual std::unique_ptr<net::Net> make_net(const net::Graph &graph, Size picture,
                                                net::Scaling scaling) = 0;
+    virtual void mend(const MendArgs &args) = 0;
 
     template <typename T>
     Buffer upload(const std::vector<T> &values)

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace upres {
 
@@ -11,13 +12,17 @@ struct Bytes {
     size_t size;
 };
 
-} // namespace upres
+struct EmbeddedFile {
+    const char *name;
+    Bytes bytes;
+};
 
-// Defines `Bytes name()`. Kernels cuda/*/x.cu are named fatbin_x, and the model a-b-x2 is named model_a_b_x2.
-#define UPRES_EMBEDDED(name)                                                                                 \
-    extern "C" const uint8_t upres_##name[];                                                                 \
-    extern "C" const uint64_t upres_##name##_size;                                                           \
-    static ::upres::Bytes name()                                                                             \
-    {                                                                                                        \
-        return {upres_##name, upres_##name##_size};                                                          \
-    }
+// `table` ends with a null pointer, which is also the result for a name that it lacks.
+inline const EmbeddedFile *find_embedded(const EmbeddedFile *const *table, const std::string &name)
+{
+    while (*table && (*table)->name != name)
+        table++;
+    return *table;
+}
+
+} // namespace upres

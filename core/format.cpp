@@ -10,18 +10,27 @@ namespace {
 
 constexpr int max_step = 16; // bytes; the widest packed pixel has 8
 
-// `position` places a subsampled sample on the first (0), the middle (0.5) or the last (1) pixel of its
-// group.
+// A subsampled sample lies on the first (0), the middle (0.5) or the last (1) pixel of its group. By
+// UpresSiting: across, then down.
+constexpr double positions[][2] = {{0, 0.5}, {0.5, 0.5}, {0, 0}, {0.5, 0}, {0, 1}, {0.5, 1}};
+
 Axis axis_of(int pixels, int shift, double position)
 {
     const int group = 1 << shift;
     return {divide_up(pixels, group), (0.5 + position * (group - 1)) / pixels, double(group) / pixels};
 }
 
-Axis enlarged(const Axis &axis, int factor)
+Axis enlarged(const Axis &axis, Factor factor)
 {
-    const double spacing = axis.spacing / factor;
-    return {axis.count * factor, axis.first - (axis.spacing - spacing) / 2, spacing};
+    const double spacing = axis.spacing / factor.value();
+    return {factor.times(axis.count), axis.first - (axis.spacing - spacing) / 2, spacing};
+}
+
+Axis subsampled(const Axis &axis, int shift, double position)
+{
+    const int group = 1 << shift;
+    return {divide_up(axis.count, group), axis.first + position * (group - 1) * axis.spacing,
+            group * axis.spacing};
 }
 
 void validate_component(const UpresFormat &format, const char *name, int index)
@@ -39,6 +48,11 @@ void validate_component(const UpresFormat &format, const char *name, int index)
 
 } // namespace
 
+std::string Factor::name() const
+{
+    return text("%d%s", up / down, down == 1 ? "" : ".5");
+}
+
 bool Axis::operator==(const Axis &other) const
 {
     constexpr double tolerance = 1e-12;
@@ -46,9 +60,15 @@ bool Axis::operator==(const Axis &other) const
            std::abs(spacing - other.spacing) < tolerance;
 }
 
-Grid Grid::enlarged(int factor) const
+Grid Grid::enlarged(Factor factor) const
 {
     return {upres::enlarged(x, factor), upres::enlarged(y, factor)};
+}
+
+Grid Grid::subsampled(int shift_x, int shift_y, UpresSiting siting) const
+{
+    return {upres::subsampled(x, shift_x, positions[siting][0]),
+            upres::subsampled(y, shift_y, positions[siting][1])};
 }
 
 void validate(const UpresFormat &format, const char *name, int max_side)
@@ -62,6 +82,7 @@ void validate(const UpresFormat &format, const char *name, int max_side)
     require("memory", format.memory, UPRES_MEMORY_HOST, UPRES_MEMORY_CUDA);
     require("family", format.family, UPRES_FAMILY_YUV, UPRES_FAMILY_RGB);
     require("alpha", format.alpha, UPRES_ALPHA_NONE, UPRES_ALPHA_PADDING);
+    require("alpha_mode", format.alpha_mode, UPRES_ALPHA_MODE_UNKNOWN, UPRES_ALPHA_MODE_STRAIGHT);
     require("siting", format.siting, UPRES_SITING_LEFT, UPRES_SITING_BOTTOM);
     require("depth", format.depth, 8, level_bits);
     require("shift", format.shift, 0, 8 * sample_bytes(format) - format.depth);
@@ -72,6 +93,21 @@ void validate(const UpresFormat &format, const char *name, int max_side)
             validate_component(format, name, component);
 }
 
+UpresFormat converted_format(const UpresFormat &format, UpresFamily family)
+{
+    if (format.family == family || (format.family == UPRES_FAMILY_GRAY && family == UPRES_FAMILY_YUV))
+        return format;
+    UpresFormat converted = format;
+    converted.family = family;
+    converted.depth = level_bits;
+    converted.shift = converted.chroma_shift_x = converted.chroma_shift_y = 0;
+    converted.full_range = family == UPRES_FAMILY_RGB;
+    converted.matrix = UPRES_MATRIX_BT709;
+    for (int component = 0; component < max_components; component++)
+        converted.components[component] = {component, 2, 0};
+    return converted;
+}
+
 int colour_components(const UpresFormat &format)
 {
     return format.family == UPRES_FAMILY_GRAY ? 1 : 3;
@@ -80,6 +116,11 @@ int colour_components(const UpresFormat &format)
 bool is_chroma(const UpresFormat &format, int component)
 {
     return format.family == UPRES_FAMILY_YUV && (component == 1 || component == 2);
+}
+
+bool chroma_is_alike(const UpresFormat &format)
+{
+    return format.family != UPRES_FAMILY_RGB && format.components[1].step == format.components[2].step;
 }
 
 bool is_stored(const UpresFormat &format, int component)
@@ -97,8 +138,6 @@ Grid grid_of(const UpresFormat &format, int component)
 {
     if (!is_chroma(format, component))
         return {axis_of(format.width, 0, 0), axis_of(format.height, 0, 0)};
-    // By UpresSiting: across, then down.
-    static constexpr double positions[][2] = {{0, 0.5}, {0.5, 0.5}, {0, 0}, {0.5, 0}, {0, 1}, {0.5, 1}};
     const double *position = positions[format.siting];
     return {axis_of(format.width, format.chroma_shift_x, position[0]),
             axis_of(format.height, format.chroma_shift_y, position[1])};
@@ -173,6 +212,7 @@ Targets targets_of(const UpresFormat &format, const Planes &planes)
                           component.step,
                           sample_bytes(format),
                           format.shift,
+                          0,
                           encoding_of(format, index, range_of(format, index))};
     }
     return targets;

@@ -35,8 +35,8 @@ Source LevelView::source() const
 
 Target LevelView::target() const
 {
-    return {data_, aligned_pitch(2 * size_.width),     size_.width, size_.height, 2, 2,
-            0,     {0, 1 << Encoding::bits, max_level}};
+    constexpr Encoding unchanged{0, 1 << Encoding::bits, max_level};
+    return {data_, aligned_pitch(2 * size_.width), size_.width, size_.height, 2, 2, 0, 0, unchanged};
 }
 
 void copy_picture(Backend &backend, const UpresFormat &format, const Planes &to, bool to_host,

@@ -45,6 +45,12 @@ struct Encoding {
     int multiply;
     int max_code;
 
+    // Gives one code, whatever the level.
+    static constexpr Encoding constant(int code, int max_code)
+    {
+        return {int64_t{code} << bits, 0, max_code};
+    }
+
     // `level` may overshoot 0 to 65535.
     UPRES_INLINE int code(int level) const
     {
@@ -52,18 +58,35 @@ struct Encoding {
     }
 };
 
+// The place of (x, y) in Bayer's 8x8 matrix, 0 to 63: the bits of x ^ y and of y, interleaved and reversed.
+UPRES_INLINE constexpr int bayer_rank(int x, int y)
+{
+    const int across = (x & 1) << 4 | (x & 2) << 1 | (x & 4) >> 2;
+    const int down = (y & 1) << 4 | (y & 2) << 1 | (y & 4) >> 2;
+    return 2 * across ^ 3 * down;
+}
+
 struct Target {
     uint8_t *data;
     ptrdiff_t pitch;
     int width, height;
     int step;
     int bytes;
-    int shift; // sample = code << shift
+    int shift;  // sample = code << shift
+    int dither; // the levels in one code value, or 0 for no dither
     Encoding encoding;
 
     UPRES_INLINE uint8_t *address(int x, int y) const
     {
         return data + y * pitch + static_cast<ptrdiff_t>(x * step);
+    }
+
+    // In levels. It stays under half a code value, so a level that has an exact code always gets that one.
+    UPRES_INLINE int dither_at(int x, int y) const { return (2 * bayer_rank(x, y) - 63) * dither / 128; }
+
+    UPRES_INLINE int code(int x, int y, int level) const
+    {
+        return encoding.code(dither ? level + dither_at(x, y) : level);
     }
 
     UPRES_INLINE int load_code(int x, int y) const
@@ -80,7 +103,7 @@ struct Target {
             *reinterpret_cast<uint16_t *>(address(x, y)) = static_cast<uint16_t>(code << shift);
     }
 
-    UPRES_INLINE void store(int x, int y, int level) const { store_code(x, y, encoding.code(level)); }
+    UPRES_INLINE void store(int x, int y, int level) const { store_code(x, y, code(x, y, level)); }
 };
 
 } // namespace upres

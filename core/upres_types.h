@@ -39,10 +39,19 @@ typedef enum UpresKind { UPRES_LUTSR, UPRES_SRCNN, UPRES_MFSR, UPRES_UWTDENOISE 
 
 typedef enum UpresBackend { UPRES_BACKEND_CPU, UPRES_BACKEND_CUDA } UpresBackend;
 
+/* For tests: how the CPU back end runs a network. */
+typedef enum UpresCpuPath {
+    UPRES_CPU_BEST,      /* the fastest that the processor has */
+    UPRES_CPU_REFERENCE, /* the plain loops that define the result */
+    UPRES_CPU_PORTABLE,  /* the vectors that every processor of the architecture has */
+    UPRES_CPU_AVX2,
+    UPRES_CPU_AVX512,
+} UpresCpuPath;
+
 typedef enum UpresPreset {
     UPRES_PRESET_FAST,
     UPRES_PRESET_MEDIUM,
-    UPRES_PRESET_SLOW,  /* mfsr, uwtdenoise */
+    UPRES_PRESET_SLOW,  /* srcnn, mfsr, uwtdenoise */
     UPRES_PRESET_PAPER, /* lutsr, srcnn */
 } UpresPreset;
 
@@ -52,6 +61,17 @@ typedef enum UpresView {
     UPRES_VIEW_FLOW,  /* mfsr: the motion, in the colour wheel */
     UPRES_VIEW_NOISE, /* uwtdenoise: what was removed */
 } UpresView;
+
+/* What an upscaler expects of its input. */
+typedef enum UpresSource {
+    UPRES_SOURCE_AUTO,  /* video as it comes, encoded or not */
+    UPRES_SOURCE_CLEAN, /* pristine pictures; UPRES_PRESET_PAPER implies it */
+} UpresSource;
+
+typedef enum UpresDither {
+    UPRES_DITHER_AUTO, /* ordered, whenever the output has fewer bits than the input */
+    UPRES_DITHER_NONE,
+} UpresDither;
 
 typedef enum UpresWavelet {
     UPRES_WAVELET_HAAR,
@@ -83,6 +103,13 @@ typedef enum UpresAlpha {
     UPRES_ALPHA_PADDING, /* component 3 is unused: never read, and written as opaque */
 } UpresAlpha;
 
+/* Whether colour has been multiplied by alpha. */
+typedef enum UpresAlphaMode {
+    UPRES_ALPHA_MODE_UNKNOWN, /* judged at each edge: colour that exceeds its alpha is straight */
+    UPRES_ALPHA_MODE_PREMULTIPLIED,
+    UPRES_ALPHA_MODE_STRAIGHT,
+} UpresAlphaMode;
+
 /* Where a subsampled chroma sample lies among the luma samples that it covers. */
 typedef enum UpresSiting {
     UPRES_SITING_LEFT,
@@ -102,6 +129,9 @@ enum {
     UPRES_MATRIX_SMPTE240M = 7,
     UPRES_MATRIX_BT2020 = 9,
 };
+
+/* The TransferCharacteristics of ITU-T H.273 that are HDR. All others are treated alike. */
+enum { UPRES_TRANSFER_UNSPECIFIED = 2, UPRES_TRANSFER_PQ = 16, UPRES_TRANSFER_HLG = 18 };
 
 /* Sample x of row y lies at data[plane] + y * pitch[plane] + x * step + offset, in bytes. */
 typedef struct UpresComponent {
@@ -126,6 +156,10 @@ typedef struct UpresFormat {
     int full_range;
     int matrix;                   /* H.273 code; YUV only */
     UpresComponent components[4]; /* Y, U, V, A or R, G, B, A; gray uses 0 and, with alpha, 3 */
+
+    /* Since 1.1. Neither is converted, so only the input's is read. */
+    int transfer; /* H.273 code */
+    UpresAlphaMode alpha_mode;
 } UpresFormat;
 
 /* Where work runs, and where messages go. */
@@ -138,6 +172,10 @@ typedef struct UpresDevice {
     int cuda_path;      /* 75, 80 or 90: use only what that architecture offers; 0 is the card's best */
     UpresLogCallback log;
     void *log_opaque;
+
+    /* Since 1.1 */
+    UpresCpuPath cpu_path;
+    int reserved;
 } UpresDevice;
 
 /* What a filter does. upres_create() copies everything that it needs. */
@@ -167,6 +205,12 @@ typedef struct UpresConfig {
     int transform; /* an UpresTransform */
     int precision; /* an UpresPrecision */
     int stats;     /* fill UpresFrame.noise, at the cost of a wait for each frame */
+
+    /* Since 1.1 */
+    UpresSource source; /* upscalers */
+    int restore;        /* at a ratio of 1 or less, remove the encoder's artefacts before resizing */
+    UpresDither dither;
+    int reserved;
 } UpresConfig;
 
 /* One picture, and the settings that travel with it. upres_pull() gives those back with the result. */
@@ -180,16 +224,44 @@ typedef struct UpresFrame {
     float chroma_sigma;
     int bypass;     /* only resize and convert this frame; it keeps its place and its delay */
     float noise[3]; /* set by upres_pull() under UpresConfig.stats: sigma of each colour component */
+    int reserved;   /* padding in 1.0, so never read */
+
+    /* Since 1.1 */
+    float sharpness; /* 0 (faithful) to 1; above 0 it needs UpresInfo.has_sharpness */
+    int reserved_2;
 } UpresFrame;
 
 /* What a filter has settled on. */
 typedef struct UpresInfo {
     size_t size;         /* sizeof(UpresInfo) */
-    int factor;          /* the enlargement that the method itself makes: 1 to 4 */
+    int factor;          /* the enlargement that the method itself makes, rounded up: 1 to 4 */
     int past;            /* a result depends on this many frames before its own ... */
     int delay;           /* ... and this many after it, so it comes that many pushes late */
     size_t memory_bytes; /* working memory held on the device */
+
+    /* Since 1.1 */
+    float scale;       /* the same enlargement, exactly: 1, 1.5, 2, 3 or 4 */
+    int has_sharpness; /* whether UpresFrame.sharpness may be above 0 */
 } UpresInfo;
+
+/* The bits of UpresDescriptor.traits. */
+enum {
+    UPRES_TRAIT_UPSCALES = 1,  /* it enlarges, and takes `source` */
+    UPRES_TRAIT_TEMPORAL = 2,  /* it reads neighbouring frames, and takes `radius` and `lookahead` */
+    UPRES_TRAIT_MODEL = 4,     /* it takes `model_path` */
+    UPRES_TRAIT_SHARPNESS = 8, /* it has models with `sharpness` */
+    UPRES_TRAIT_RESTORE = 16,  /* it has models for `restore` */
+};
+
+/* One of the library's filters. Since 1.1. */
+typedef struct UpresDescriptor {
+    size_t size;      /* the library's sizeof(UpresDescriptor) */
+    const char *name; /* "lutsr"; in FFmpeg that is the CPU twin, and "lutsr_cuda" runs on the GPU */
+    UpresKind kind;
+    unsigned presets; /* 1 << preset, for each UpresPreset that it has */
+    unsigned views;   /* likewise for UpresView */
+    unsigned traits;
+} UpresDescriptor;
 
 /* A bare wavelet transform of one plane. */
 typedef struct UpresWaveletConfig {

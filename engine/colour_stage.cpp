@@ -16,17 +16,16 @@ ColourStage::ColourStage(Backend &backend, const UpresFormat &from, const UpresF
         to_chroma_.emplace(backend, grid_of(to, 0), grid_of(to, 1));
 }
 
-void ColourStage::convert(const Planes &output)
+void ColourStage::convert(const Targets &output)
 {
     // Full-size components go straight to the output. Chroma that must shrink is converted in place first.
-    const Targets targets = targets_of(output_, output);
     ColourArgs args = args_;
     for (int component = 0; component < (to_chroma_ ? 1 : colour_components(output_)); component++)
-        args.to[component] = targets[component];
+        args.to[component] = output[component];
     backend_.convert_colour(args);
     if (to_chroma_) {
         const Source chroma[] = {planes_[1].source(), planes_[2].source()};
-        backend_.resample(to_chroma_->args(chroma, &targets[1], 2));
+        backend_.resample(to_chroma_->args(chroma, &output[1], 2));
     }
 }
 

@@ -17,7 +17,7 @@ public:
     Target input(int component) const { return planes_[component].target(); }
 
     // Writes the colour components of the output.
-    void convert(const Planes &output);
+    void convert(const Targets &output);
 
 private:
     Backend &backend_;

@@ -8,12 +8,26 @@
 namespace upres {
 
 Filter::Stages::Stages(Backend &backend, const Plan &plan, UpresBackend kind)
-    : method(plan.treated ? method_info(plan.config.kind).make[kind](backend, plan) : nullptr),
+    : method(make_method(backend, kind, plan)),
       window(backend, plan, kind == UPRES_BACKEND_CUDA && plan.input.memory == UPRES_MEMORY_HOST),
-      renderer(backend, plan)
+      renderer(backend, plan, method.get())
 {
+    if (method) {
+        intake.emplace(backend, plan, method->layout());
+        if (needs_colour_matrix(plan.input, method->layout().format))
+            plain_renderer.emplace(backend, plan, nullptr);
+    }
     if (kind == UPRES_BACKEND_CUDA && plan.output.memory == UPRES_MEMORY_HOST)
         download.emplace(backend, plan.output);
+}
+
+void Filter::Stages::render(UpresFrame &frame, const Planes &output)
+{
+    const Window frames = window.next();
+    if (renderer.runs_method(frame))
+        renderer.render(intake->for_method(frames), intake->in_layout_colour(frames), frame, output);
+    else
+        (plain_renderer ? *plain_renderer : renderer).render(frames, frames[frames.centre], frame, output);
 }
 
 Filter::Filter(const UpresDevice &device, Plan plan) : plan_(std::move(plan)), backend_(make_backend(device))
@@ -22,9 +36,10 @@ Filter::Filter(const UpresDevice &device, Plan plan) : plan_(std::move(plan)), b
     auto stages = std::make_unique<Stages>(*backend_, plan_, device.backend);
     const double mebibytes = static_cast<double>(backend_->allocated_bytes()) / (1 << 20);
     const char *memory = device.backend == UPRES_BACKEND_CUDA ? "GPU" : "working";
-    log()(UPRES_LOG_INFO,
-          text("%s, in %.1f MiB of %s memory", describe(plan_).c_str(), mebibytes, memory).c_str());
-    if (method_info(plan_.config.kind).default_radius)
+    log()(UPRES_LOG_INFO, text("%s, in %.1f MiB of %s memory", describe(plan_, stages->method.get()).c_str(),
+                               mebibytes, memory)
+                              .c_str());
+    if (method_info(plan_.config.kind).has(UPRES_TRAIT_TEMPORAL))
         log()(UPRES_LOG_INFO,
               text("chunk overlap: %d frames before, %d after", plan_.past, plan_.future).c_str());
     stages_ = std::move(stages);
@@ -42,7 +57,15 @@ Filter::~Filter()
 
 UpresInfo Filter::info() const
 {
-    return {sizeof(UpresInfo), plan_.factor, plan_.past, plan_.future, backend_->allocated_bytes()};
+    const Method *method = stages_->method.get();
+    const Factor factor = method ? method->layout().factor : 1;
+    return {sizeof(UpresInfo),
+            factor.times(1),
+            plan_.past,
+            plan_.future,
+            backend_->allocated_bytes(),
+            static_cast<float>(factor.value()),
+            has_sharpness(plan_, method)};
 }
 
 template <typename Work>
@@ -63,11 +86,13 @@ UpresStatus Filter::push(const UpresFrame &frame)
     if (ready())
         return UPRES_AGAIN;
     const Planes planes = checked_planes(frame, plan_.input, "input");
-    validate_settings(frame, plan_);
+    validate_settings(frame, plan_, stages_->method.get());
     on_backend([&] {
         const Window window = stages_->window.push(frame, planes);
-        if (stages_->method)
-            stages_->method->admit(window);
+        if (stages_->method) {
+            stages_->intake->admit(window);
+            stages_->method->admit(stages_->intake->for_method(window));
+        }
     });
     return UPRES_OK;
 }
@@ -85,8 +110,7 @@ UpresStatus Filter::pull(UpresFrame &frame)
     std::fill(std::begin(result.noise), std::end(result.noise), 0.0F);
     on_backend([&] {
         const std::optional<Picture> &download = stages_->download;
-        stages_->renderer.render(stages_->method.get(), window.next(), result,
-                                 download ? download->planes() : planes);
+        stages_->render(result, download ? download->planes() : planes);
         if (download) {
             copy_picture(*backend_, plan_.output, planes, true, download->planes(), false);
             backend_->wait();

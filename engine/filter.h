@@ -1,6 +1,7 @@
 // One running filter: a back end, and the window, method and renderer on it.
 #pragma once
 
+#include "engine/intake.h"
 #include "engine/renderer.h"
 #include "engine/window.h"
 
@@ -26,10 +27,15 @@ private:
     // Everything that holds memory on the back end, which must be entered to make or free it.
     struct Stages {
         Stages(Backend &backend, const Plan &plan, UpresBackend kind);
+        void render(UpresFrame &frame, const Planes &output);
 
-        std::unique_ptr<Method> method;
+        std::unique_ptr<Method> method; // null for a plain resize
         FrameWindow window;
+        std::optional<Intake> intake; // with a method
         Renderer renderer;
+        // For a method that works in another colour, so that the frames which skip it are not converted and
+        // back.
+        std::optional<Renderer> plain_renderer;
         std::optional<Picture> download; // where the GPU writes a picture that is wanted in host memory
     };
 

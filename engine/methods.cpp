@@ -1,9 +1,7 @@
 #include "engine/methods.h"
 
-#include "core/lutsr/model.h"
 #include "core/mfsr/settings.h"
 #include "core/srcnn/method.h"
-#include "core/srcnn/model.h"
 #include "core/uwtdenoise/settings.h"
 #include "cpu/lutsr/lutsr.h"
 #include "cpu/mfsr/mfsr.h"
@@ -25,33 +23,50 @@ std::unique_ptr<Method> on(Backend &backend, const Plan &plan)
 }
 
 #ifdef UPRES_HAVE_CUDA
-#define BACK_ENDS(make) on<cpu::Device, cpu::make>, on<cuda::Device, cuda::make>
+#define ON_EACH(make) on<cpu::Device, cpu::make>, on<cuda::Device, cuda::make>
 #else
-#define BACK_ENDS(make) on<cpu::Device, cpu::make>, nullptr
+#define ON_EACH(make) on<cpu::Device, cpu::make>, nullptr
 #endif
-
-struct Entry {
-    UpresKind kind;
-    MethodInfo info;
-};
+// For a method that needs only what every Backend has.
+#define ON_ANY(make) make, make
 
 // clang-format off
-constexpr Entry methods[] = {
-    {UPRES_LUTSR, {"lutsr", true, UPRES_PRESET_PAPER, UPRES_VIEW_RESULT, nullptr, lutsr::check_model, {BACK_ENDS(make_lutsr)}}},
-    {UPRES_SRCNN, {"srcnn", true, UPRES_PRESET_PAPER, UPRES_VIEW_RESULT, nullptr, srcnn::check_model, {srcnn::make_method, srcnn::make_method}}},
-    {UPRES_MFSR, {"mfsr", true, UPRES_PRESET_SLOW, UPRES_VIEW_FLOW, mfsr::default_radius, nullptr, {BACK_ENDS(make_mfsr)}}},
-    {UPRES_UWTDENOISE, {"uwtdenoise", false, UPRES_PRESET_SLOW, UPRES_VIEW_NOISE, uwtdenoise::default_radius, nullptr, {BACK_ENDS(make_uwtdenoise)}}},
+// Every filter has the presets fast and medium, and the views result and split.
+#define FILTER(name, kind, presets, views, traits, make, default_radius, check) \
+    {{sizeof(UpresDescriptor), #name, kind, fast | medium | (presets), result | split | (views), traits}, \
+     default_radius, check, {make}}
+
+constexpr unsigned fast = 1 << UPRES_PRESET_FAST, medium = 1 << UPRES_PRESET_MEDIUM,
+                   slow = 1 << UPRES_PRESET_SLOW, paper = 1 << UPRES_PRESET_PAPER;
+constexpr unsigned result = 1 << UPRES_VIEW_RESULT, split = 1 << UPRES_VIEW_SPLIT,
+                   motion = 1 << UPRES_VIEW_FLOW, noise = 1 << UPRES_VIEW_NOISE;
+constexpr unsigned upscales = UPRES_TRAIT_UPSCALES, temporal = UPRES_TRAIT_TEMPORAL, model = UPRES_TRAIT_MODEL,
+                   sharpness = UPRES_TRAIT_SHARPNESS, restore = UPRES_TRAIT_RESTORE;
+
+constexpr MethodInfo methods[] = {
+    FILTER(lutsr,      UPRES_LUTSR,      paper,        0,      upscales | model, ON_EACH(make_lutsr), nullptr, nullptr),
+    FILTER(srcnn,      UPRES_SRCNN,      slow | paper, 0,      upscales | model | sharpness | restore, ON_ANY(srcnn::make_method), nullptr, nullptr),
+    FILTER(mfsr,       UPRES_MFSR,       slow,         motion, upscales | temporal, ON_EACH(make_mfsr), mfsr::default_radius, nullptr),
+    FILTER(uwtdenoise, UPRES_UWTDENOISE, slow,         noise,  temporal, ON_EACH(make_uwtdenoise), uwtdenoise::default_radius, uwtdenoise::check),
 };
 // clang-format on
 
 } // namespace
 
+const MethodInfo *find_method(int kind)
+{
+    for (const MethodInfo &method : methods)
+        if (method.descriptor.kind == kind)
+            return &method;
+    return nullptr;
+}
+
 const MethodInfo &method_info(UpresKind kind)
 {
-    for (const Entry &entry : methods)
-        if (entry.kind == kind)
-            return entry.info;
-    fail(UPRES_ERROR_ARGUMENT, "kind is %d, which is no filter of this library", kind);
+    const MethodInfo *method = find_method(kind);
+    if (!method)
+        fail(UPRES_ERROR_ARGUMENT, "kind is %d, which is no filter of this library", kind);
+    return *method;
 }
 
 std::unique_ptr<Backend> make_backend(const UpresDevice &device)
@@ -60,7 +75,8 @@ std::unique_ptr<Backend> make_backend(const UpresDevice &device)
     if (device.backend == UPRES_BACKEND_CPU) {
         if (device.threads < 0)
             fail(UPRES_ERROR_ARGUMENT, "threads is %d; give a count, or 0 for one a core", device.threads);
-        return std::make_unique<cpu::Device>(device.threads);
+        require_range("cpu_path", device.cpu_path, UPRES_CPU_BEST, UPRES_CPU_AVX512);
+        return std::make_unique<cpu::Device>(device.threads, device.cpu_path);
     }
     const int path = device.cuda_path;
     if (path != 0 && path != 75 && path != 80 && path != 90)

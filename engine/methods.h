@@ -7,16 +7,18 @@
 namespace upres {
 
 struct MethodInfo {
-    const char *name;
-    bool upscales;
-    UpresPreset third_preset;              // beside fast and medium
-    UpresView own_view;                    // beside result and split
-    int (*default_radius)(UpresPreset);    // null for a single-frame filter
-    void (*check_model)(const Plan &plan); // null for a filter that takes no model file
-    // By UpresBackend. Each is given a back end of its own kind.
+    UpresDescriptor descriptor;
+    int (*default_radius)(UpresPreset); // null for a single-frame filter
+    void (*check)(const UpresConfig &); // of its own settings, before any format is known; may be null
+    // By UpresBackend. Each is given a back end of its own kind, and gives null if a plain resize is all that
+    // the plan comes to.
     std::unique_ptr<Method> (*make[2])(Backend &backend, const Plan &plan);
+
+    bool has(unsigned trait) const { return descriptor.traits & trait; }
 };
 
+// For a kind that is no filter, the first gives null and the second fails.
+const MethodInfo *find_method(int kind);
 const MethodInfo &method_info(UpresKind kind);
 
 std::unique_ptr<Backend> make_backend(const UpresDevice &device);

@@ -1,17 +1,10 @@
 #include "engine/plan.h"
 
-#include <cstdlib>
-
-#include "core/resample/colour.h"
 #include "engine/boundary.h"
 #include "engine/methods.h"
 
 namespace upres {
 namespace {
-
-constexpr int max_factor = 4;
-constexpr const char *preset_names[] = {"fast", "medium", "slow", "paper"};
-constexpr const char *view_names[] = {"result", "split", "flow", "noise"};
 
 void require_range_or_auto(const char *name, double value, double low, double high)
 {
@@ -19,49 +12,71 @@ void require_range_or_auto(const char *name, double value, double low, double hi
         require_range(name, value, low, high);
 }
 
-void validate_choices(const UpresConfig &config, const MethodInfo &method)
+// Fails unless `value` is among `choices`, which have a bit each.
+void require_choice(const char *filter, const char *option, int value, unsigned choices,
+                    const char *(*name)(int))
 {
-    require_range("preset", config.preset, UPRES_PRESET_FAST, UPRES_PRESET_PAPER);
-    if (config.preset > UPRES_PRESET_MEDIUM && config.preset != method.third_preset)
-        fail(UPRES_ERROR_ARGUMENT, "%s has no preset %s; use fast, medium or %s", method.name,
-             preset_names[config.preset], preset_names[method.third_preset]);
-    require_range("view", config.view, UPRES_VIEW_RESULT, UPRES_VIEW_NOISE);
-    if (config.view > UPRES_VIEW_SPLIT && config.view != method.own_view)
-        fail(UPRES_ERROR_ARGUMENT, "%s has no view %s; use result or split", method.name,
-             view_names[config.view]);
-    if (config.model_path && !method.check_model)
-        fail(UPRES_ERROR_ARGUMENT, "%s takes no model file, but was given '%s'", method.name,
-             config.model_path);
-    require_range_or_auto("radius", config.radius, 0, UPRES_MAX_RADIUS);
-    require_range_or_auto("lookahead", config.lookahead, 0, UPRES_MAX_RADIUS);
+    if (name(value) && (choices >> value & 1))
+        return;
+    std::string names;
+    for (int choice = 0; choices >> choice; choice++)
+        if (choices >> choice & 1)
+            names += (names.empty()            ? ""
+                      : choices >> choice == 1 ? " or "
+                                               : ", ") +
+                     std::string(name(choice));
+    const std::string given = name(value) ? name(value) : std::to_string(value);
+    fail(UPRES_ERROR_ARGUMENT, "%s has no %s %s; use %s", filter, option, given.c_str(), names.c_str());
 }
 
-// The smallest factor that reaches the output's size both ways, up to the largest that has a model.
-int factor_between(const UpresFormat &input, const UpresFormat &output)
+bool is_clean(const UpresConfig &config)
 {
-    const int needed = std::max(divide_up(output.width, input.width), divide_up(output.height, input.height));
-    return std::min(needed, max_factor);
+    return config.source == UPRES_SOURCE_CLEAN || config.preset == UPRES_PRESET_PAPER;
 }
 
-void plan_work(Plan &plan, const MethodInfo &method)
+// Why an option that the filter's own models have is not to be had.
+[[noreturn]] void fail_without(const char *option, const char *model_path)
 {
-    const UpresFormat &input = plan.input;
-    const UpresFormat &output = plan.output;
-    const bool enlarges = method.upscales && plan.config.view != UPRES_VIEW_FLOW;
-    plan.factor = enlarges ? factor_between(input, output) : 1;
-    if (enlarges && plan.factor == 1)
-        plan.treated = 0;
-    else
-        plan.treated = enlarges && input.family != UPRES_FAMILY_RGB ? 1 : colour_components(input);
+    if (model_path)
+        fail(UPRES_ERROR_ARGUMENT, "the model '%s' has no %s; leave out one or the other", model_path,
+             option);
+    fail(UPRES_ERROR_ARGUMENT,
+         "the models of source=clean and preset=paper have no %s; leave it out, or use source=auto and "
+         "another preset",
+         option);
+}
 
-    if (method.default_radius && plan.treated) {
-        const UpresConfig &config = plan.config;
-        plan.past = config.radius == UPRES_AUTO ? method.default_radius(config.preset) : config.radius;
-        plan.future = config.lookahead == UPRES_AUTO ? plan.past : config.lookahead;
-    }
+bool has_work(const Plan &plan)
+{
+    return !upscales(plan) || whole_factor(plan) > 1 || plan.config.restore;
 }
 
 } // namespace
+
+void validate_choices(const UpresConfig &config)
+{
+    const MethodInfo &method = method_info(config.kind);
+    const char *name = method.descriptor.name;
+    require_choice(name, "preset", config.preset, method.descriptor.presets, preset_name);
+    require_choice(name, "view", config.view, method.descriptor.views, view_name);
+    if (config.model_path && !method.has(UPRES_TRAIT_MODEL))
+        fail(UPRES_ERROR_ARGUMENT, "%s takes no model file, but was given '%s'", name, config.model_path);
+    require_range_or_auto("radius", config.radius, 0, UPRES_MAX_RADIUS);
+    require_range_or_auto("lookahead", config.lookahead, 0, UPRES_MAX_RADIUS);
+    require_range("source", config.source, UPRES_SOURCE_AUTO, UPRES_SOURCE_CLEAN);
+    require_range("dither", config.dither, UPRES_DITHER_AUTO, UPRES_DITHER_NONE);
+    if (config.restore && !method.has(UPRES_TRAIT_RESTORE))
+        fail(UPRES_ERROR_ARGUMENT, "%s has no restore; leave it out", name);
+    if (config.restore && !config.model_path && is_clean(config))
+        fail_without("restore", nullptr);
+    if (method.check)
+        method.check(config);
+}
+
+bool upscales(const Plan &plan)
+{
+    return method_info(plan.config.kind).has(UPRES_TRAIT_UPSCALES) && plan.config.view != UPRES_VIEW_FLOW;
+}
 
 Plan make_plan(const UpresDevice &device, UpresConfig config)
 {
@@ -75,23 +90,46 @@ Plan make_plan(const UpresDevice &device, UpresConfig config)
         (plan.input.memory != UPRES_MEMORY_HOST || plan.output.memory != UPRES_MEMORY_HOST))
         fail(UPRES_ERROR_ARGUMENT, "the CPU back end cannot reach CUDA memory; use the CUDA back end");
 
-    const MethodInfo &method = method_info(config.kind);
-    validate_choices(config, method);
-    const bool has_model = config.model_path != nullptr;
-    if (has_model) {
+    validate_choices(config);
+    if (config.model_path) {
         plan.model_path = config.model_path;
         if (plan.model_path.empty())
             fail(UPRES_ERROR_MODEL, "the model file's name is empty; name a file, or leave the model out");
     }
     config.input = config.output = nullptr;
     config.model_path = nullptr;
+    if (is_clean(config))
+        config.source = UPRES_SOURCE_CLEAN;
     plan.config = config;
-    plan_work(plan, method);
 
-    // A plain resize does not run the model, but a broken file should not wait for a smaller input to show.
-    if (has_model && !plan.treated)
-        method.check_model(plan);
+    const MethodInfo &method = method_info(config.kind);
+    if (method.has(UPRES_TRAIT_TEMPORAL) && has_work(plan)) {
+        plan.past = config.radius == UPRES_AUTO ? method.default_radius(config.preset) : config.radius;
+        plan.future = config.lookahead == UPRES_AUTO ? plan.past : config.lookahead;
+    }
     return plan;
+}
+
+std::unique_ptr<Method> make_method(Backend &backend, UpresBackend kind, const Plan &plan)
+{
+    // A model file is read at any ratio: it may run there, and a broken one should not wait for a smaller
+    // input.
+    const bool has_file = !plan.model_path.empty();
+    if (!has_work(plan) && !has_file)
+        return nullptr;
+    std::unique_ptr<Method> method = method_info(plan.config.kind).make[kind](backend, plan);
+    if (plan.config.restore && has_file && !(method && method->layout().factor == 1))
+        fail_without("restore", plan.model_path.c_str());
+    return method;
+}
+
+bool has_sharpness(const Plan &plan, const Method *method)
+{
+    if (method)
+        return method->layout().sharpens;
+    // A stream must not end because its size has changed to one that is only resized.
+    return method_info(plan.config.kind).has(UPRES_TRAIT_SHARPNESS) &&
+           plan.config.source == UPRES_SOURCE_AUTO;
 }
 
 Planes checked_planes(const UpresFrame &frame, const UpresFormat &format, const char *name)
@@ -118,20 +156,30 @@ Planes checked_planes(const UpresFrame &frame, const UpresFormat &format, const 
     return planes;
 }
 
-void validate_settings(const UpresFrame &frame, const Plan &plan)
+void validate_settings(const UpresFrame &frame, const Plan &plan, const Method *method)
 {
-    require_range("strength", frame.strength, 0, method_info(plan.config.kind).upscales ? 1 : 2);
+    const MethodInfo &info = method_info(plan.config.kind);
+    require_range("strength", frame.strength, 0, info.has(UPRES_TRAIT_UPSCALES) ? 1 : 2);
     require_range_or_auto("sigma", frame.sigma, 0, 255);
     require_range_or_auto("chroma_sigma", frame.chroma_sigma, 0, 255);
+    require_range("sharpness", frame.sharpness, 0, 1);
+    if (frame.sharpness == 0 || has_sharpness(plan, method))
+        return;
+    if (!info.has(UPRES_TRAIT_SHARPNESS))
+        fail(UPRES_ERROR_ARGUMENT, "%s has no sharpness; leave it at 0", info.descriptor.name);
+    fail_without("sharpness", plan.model_path.empty() ? nullptr : plan.model_path.c_str());
 }
 
-std::string describe(const Plan &plan)
+std::string describe(const Plan &plan, const Method *method)
 {
-    const char *name = method_info(plan.config.kind).name;
-    const char *model = plan.model_path.empty() ? preset_names[plan.config.preset] : plan.model_path.c_str();
-    const std::string work = !plan.treated      ? "a plain resize"
-                             : plan.factor == 1 ? text("%s %s", name, model)
-                                                : text("%s %s x%d", name, model, plan.factor);
+    std::string work = "a plain resize";
+    if (method) {
+        const char *model =
+            plan.model_path.empty() ? preset_name(plan.config.preset) : plan.model_path.c_str();
+        const Factor factor = method->layout().factor;
+        work = text("%s %s", method_info(plan.config.kind).descriptor.name, model) +
+               (factor == 1 ? "" : " x" + factor.name());
+    }
     return text("%dx%d -> %dx%d by %s", plan.input.width, plan.input.height, plan.output.width,
                 plan.output.height, work.c_str());
 }

@@ -2,10 +2,12 @@
 
 #include <cmath>
 
-#include "engine/methods.h"
+#include "engine/plan.h"
 
 namespace upres {
 namespace {
+
+constexpr int divider_spacing = 1280; // each line of the divider is a pixel thick for this many of the width
 
 bool has_samples(const UpresFormat &format, int component)
 {
@@ -16,36 +18,30 @@ bool has_samples(const UpresFormat &format, int component)
 Encoding constant_encoding(const UpresFormat &format, int component)
 {
     const int max_code = (1 << format.depth) - 1;
-    const int64_t code = component == alpha_component ? max_code : (max_code + 1) / 2;
-    return {code << Encoding::bits, 0, max_code};
-}
-
-bool chroma_is_alike(const UpresFormat &format)
-{
-    return format.family != UPRES_FAMILY_RGB && format.components[1].step == format.components[2].step;
+    return Encoding::constant(component == alpha_component ? max_code : (max_code + 1) / 2, max_code);
 }
 
 } // namespace
 
-Renderer::Renderer(Backend &backend, const Plan &plan)
-    : backend_(backend), plan_(plan),
-      blends_(method_info(plan.config.kind).upscales && plan.config.view != UPRES_VIEW_FLOW)
+Renderer::Renderer(Backend &backend, const Plan &plan, Method *method)
+    : backend_(backend), plan_(plan), method_(method), source_(method ? method->layout().format : plan.input),
+      upscales_(upscales(plan))
 {
-    if (needs_colour_matrix(plan.input, plan.output))
-        colour_.emplace(backend, plan.input, plan.output);
+    if (needs_colour_matrix(source_, plan.output))
+        colour_.emplace(backend, source_, plan.output);
 
     add_route(0, 1);
-    if (colour_components(colour_ ? plan.input : plan.output) == 3) {
-        if (chroma_is_alike(plan.input)) {
+    if (colour_components(colour_ ? source_ : plan.output) == 3) {
+        if (chroma_is_alike(source_)) {
             add_route(1, 2);
         } else {
             add_route(1, 1);
             add_route(2, 1);
         }
-    } else {
+    } else if (method) {
         // A gray output drops chroma, but a method that treats it still needs somewhere to write.
-        for (int component = 1; component < plan.treated; component++)
-            dropped_.emplace_back(backend, grid_of(plan.input, component).enlarged(plan.factor).size());
+        for (int component = 1; component < method->layout().components(); component++)
+            dropped_.emplace_back(backend, method->layout().writes[component].size());
     }
     if (is_stored(plan.output, alpha_component))
         add_route(alpha_component, 1);
@@ -53,38 +49,58 @@ Renderer::Renderer(Backend &backend, const Plan &plan)
 
 void Renderer::add_route(int component, int lanes)
 {
+    const bool is_alpha = component == alpha_component;
+    const UpresFormat &input = is_alpha ? plan_.input : source_;
     Route route{};
     route.component = component;
     route.lanes = lanes;
-    route.absent = !has_samples(plan_.input, component) ||
-                   (component == alpha_component && !has_samples(plan_.output, component));
-    route.treated = component < plan_.treated;
+    route.absent = !has_samples(input, component) || (is_alpha && !has_samples(plan_.output, component));
+    route.treated = method_ && component < method_->layout().components();
 
-    const bool staged = colour_ && component != alpha_component;
-    const Grid from = grid_of(plan_.input, route.absent ? 0 : component);
+    const bool staged = colour_ && !is_alpha;
+    const Grid from = grid_of(input, route.absent ? 0 : component);
     const Grid to = grid_of(plan_.output, staged ? 0 : component);
     route.from_input = Lanczos(backend_, from, to);
-    const Grid enlarged = from.enlarged(plan_.factor);
-    if (route.treated && !(enlarged == to)) {
+    if (route.treated && !(method_->layout().writes[component] == to)) {
+        const Grid &enlarged = method_->layout().writes[component];
         for (int lane = 0; lane < lanes; lane++)
             route.enlarged.emplace_back(backend_, enlarged.size());
         route.from_enlarged = Lanczos(backend_, enlarged, to);
     }
+    if (method_ && upscales_ && !is_alpha && !route.absent)
+        route.mend = mending(route, from, to);
     for (int index = component; index < component + lanes; index++)
-        encodings_[index] = route.absent ? constant_encoding(plan_.output, index)
-                                         : encoding_of(plan_.output, index, range_of(plan_.input, index));
+        encodings_[index] =
+            route.absent ? constant_encoding(plan_.output, index)
+                         : encoding_of(plan_.output, index, range_of(staged ? plan_.output : input, index));
     routes_.push_back(std::move(route));
 }
 
-Targets Renderer::canvas_targets(const Planes &output) const
+std::optional<MendArgs> Renderer::mending(const Route &route, const Grid &from, const Grid &to) const
 {
-    Targets canvas = targets_of(plan_.output, output);
-    for (int component = 0; component < max_components; component++) {
-        canvas[component].encoding = encodings_[component];
-        if (colour_ && component != alpha_component)
-            canvas[component] = colour_->input(component);
-    }
-    return canvas;
+    const UpresFormat &input = plan_.input;
+    const bool has_alpha = has_samples(input, alpha_component) && has_samples(plan_.output, alpha_component);
+    MendArgs args = mend_args(source_, route.component, from, to);
+    args.across = route.from_input.across();
+    args.down = route.from_input.down();
+    args.hdr = route.treated && (input.transfer == UPRES_TRANSFER_PQ || input.transfer == UPRES_TRANSFER_HLG);
+    // Lanczos alone is already right for premultiplied colour.
+    args.has_alpha = has_alpha && (route.treated || input.alpha_mode != UPRES_ALPHA_MODE_PREMULTIPLIED);
+    args.alpha_mode = input.alpha_mode;
+    return args.hdr || args.has_alpha ? std::optional(args) : std::nullopt;
+}
+
+Targets Renderer::output_targets(const Planes &output) const
+{
+    const bool dithers = plan_.config.dither == UPRES_DITHER_AUTO && plan_.output.depth < plan_.input.depth;
+    Targets targets = targets_of(plan_.output, output);
+    for (const Route &route : routes_)
+        for (int lane = 0; lane < route.lanes; lane++)
+            targets[route.component + lane].encoding = encodings_[route.component + lane];
+    for (Target &target : targets)
+        if (dithers && target.encoding.multiply)
+            target.dither = (1 << Encoding::bits) / target.encoding.multiply;
+    return targets;
 }
 
 Targets Renderer::method_targets(const Targets &canvas) const
@@ -98,17 +114,35 @@ Targets Renderer::method_targets(const Targets &canvas) const
     return targets;
 }
 
-// Brings the method's picture to the canvas, and lays the untreated one over it as far as strength and view
-// ask.
-void Renderer::finish_treated(const Route &route, const Sources &input, const Targets &canvas, float strength)
+void Renderer::resize(const Route &route, const Sources &input, const Targets &canvas)
+{
+    const Source ignored[] = {input[0], input[0]};
+    const Source *from = route.absent ? ignored : &input[route.component];
+    ResampleArgs args = route.from_input.args(from, &canvas[route.component], route.lanes);
+    args.independent = route.component > 0; // what precedes the first route may be writing the input
+    backend_.resample(args);
+}
+
+// After the method has run: brings its picture to the canvas, mends it, and lays the untreated one over it as
+// far as strength and view ask.
+void Renderer::finish(const Route &route, const Sources &input, const Targets &canvas, float strength)
 {
     const Target *to = &canvas[route.component];
-    if (!route.enlarged.empty()) {
+    if (!route.treated) {
+        resize(route, input, canvas);
+    } else if (!route.enlarged.empty()) {
         const Source enlarged[] = {route.enlarged.front().source(), route.enlarged.back().source()};
         backend_.resample(route.from_enlarged.args(enlarged, to, route.lanes));
     }
+    for (int lane = 0; route.mend && lane < route.lanes; lane++) {
+        MendArgs args = *route.mend;
+        args.from = input[route.component + lane];
+        args.alpha = input[alpha_component];
+        args.to = to[lane];
+        backend_.mend(args);
+    }
     const bool split = plan_.config.view == UPRES_VIEW_SPLIT;
-    if (strength < 1 || split) {
+    if ((route.treated || route.mend) && (strength < 1 || split)) {
         ResampleArgs args = route.from_input.args(&input[route.component], to, route.lanes);
         args.keep = static_cast<int>(std::lround(strength * (1 << blend_bits)));
         args.keep_from = split ? to->width / 2 : 0;
@@ -116,28 +150,50 @@ void Renderer::finish_treated(const Route &route, const Sources &input, const Ta
     }
 }
 
-void Renderer::render(Method *method, const Window &window, UpresFrame &frame, const Planes &output)
+// A white line beside a black one, so that it shows on any picture. Each is a resampling to a constant.
+void Renderer::draw_divider(const Sources &input, const Targets &canvas)
 {
-    const Sources &input = window[window.centre];
-    const Targets canvas = canvas_targets(output);
-    const float strength = blends_ ? frame.strength : 1;
-    const bool runs = method && !frame.bypass && strength > 0;
-    if (runs)
-        method->run(window, frame, method_targets(canvas));
-
     for (const Route &route : routes_) {
-        if (runs && route.treated) {
-            finish_treated(route, input, canvas, strength);
+        if (route.component > 0 && (source_.family != UPRES_FAMILY_RGB || route.component == alpha_component))
             continue;
+        const Target &whole = canvas[route.component];
+        const Range range = range_of(source_, route.component);
+        const int thickness = lesser(divide_up(whole.width, divider_spacing), whole.width / 2);
+        for (int side = 0; thickness && side < 2; side++) {
+            const auto level = static_cast<int>(side ? range.zero : range.zero + range.span);
+            Target line = whole;
+            line.data = whole.address(whole.width / 2 + (side - 1) * thickness, 0);
+            line.width = thickness;
+            line.encoding = Encoding::constant(whole.encoding.code(level), whole.encoding.max_code);
+            backend_.resample(route.from_input.args(&input[route.component], &line, 1));
         }
-        const Source ignored[] = {input[0], input[0]};
-        const Source *from = route.absent ? ignored : &input[route.component];
-        ResampleArgs args = route.from_input.args(from, &canvas[route.component], route.lanes);
-        args.independent = route.component > 0; // what precedes the first route may be writing the input
-        backend_.resample(args);
     }
+}
+
+bool Renderer::runs_method(const UpresFrame &frame) const
+{
+    return method_ && !frame.bypass && (!upscales_ || frame.strength > 0);
+}
+
+void Renderer::render(const Window &window, const Sources &input, UpresFrame &frame, const Planes &output)
+{
+    const Targets targets = output_targets(output);
+    Targets canvas = targets;
+    for (int component = 0; colour_ && component < 3; component++)
+        canvas[component] = colour_->input(component);
+
+    if (runs_method(frame)) {
+        method_->run(window, frame, method_targets(canvas));
+        for (const Route &route : routes_)
+            finish(route, input, canvas, upscales_ ? frame.strength : 1);
+    } else {
+        for (const Route &route : routes_)
+            resize(route, input, canvas);
+    }
+    if (plan_.config.view == UPRES_VIEW_SPLIT && !frame.bypass)
+        draw_divider(input, canvas);
     if (colour_)
-        colour_->convert(output);
+        colour_->convert(targets);
 }
 
 } // namespace upres

@@ -6,16 +6,20 @@
 
 #include "core/method.h"
 #include "core/picture.h"
+#include "core/resample/mend.h"
 #include "engine/colour_stage.h"
 
 namespace upres {
 
 class Renderer {
 public:
-    Renderer(Backend &backend, const Plan &plan);
+    // `method` is null for a plain resize, and must outlive this.
+    Renderer(Backend &backend, const Plan &plan, Method *method);
 
-    // `method` is null for a plain resize.
-    void render(Method *method, const Window &window, UpresFrame &frame, const Planes &output);
+    bool runs_method(const UpresFrame &frame) const;
+
+    // `window` is what the method reads, and `input` is the centre frame in the colour of its layout.
+    void render(const Window &window, const Sources &input, UpresFrame &frame, const Planes &output);
 
 private:
     // How one component, or the two chroma components together, reach the canvas.
@@ -28,21 +32,27 @@ private:
         // Only where the method's samples do not lie on the canvas's grid.
         std::vector<LevelPlane> enlarged;
         Lanczos from_enlarged;
+        std::optional<MendArgs> mend; // all but the pictures
     };
 
     void add_route(int component, int lanes);
-    Targets canvas_targets(const Planes &output) const;
+    std::optional<MendArgs> mending(const Route &route, const Grid &from, const Grid &to) const;
+    Targets output_targets(const Planes &output) const;
     Targets method_targets(const Targets &canvas) const;
-    void finish_treated(const Route &route, const Sources &input, const Targets &canvas, float strength);
+    void resize(const Route &route, const Sources &input, const Targets &canvas);
+    void finish(const Route &route, const Sources &input, const Targets &canvas, float strength);
+    void draw_divider(const Sources &input, const Targets &canvas);
 
     Backend &backend_;
     const Plan &plan_;
-    bool blends_; // strength is a blend with Lanczos, rather than the method's own affair
+    Method *method_;
+    UpresFormat source_; // the input, in the method's colour
+    bool upscales_;      // strength is a blend with Lanczos, rather than the method's own affair
     // The canvas is the output itself, unless this stage stands between them.
     std::optional<ColourStage> colour_;
     std::vector<Route> routes_;
     std::vector<LevelPlane> dropped_;
-    std::array<Encoding, max_components> encodings_{}; // from the input's levels to the output's codes
+    std::array<Encoding, max_components> encodings_{}; // from the levels that reach the output to its codes
 };
 
 } // namespace upres

@@ -1,6 +1,7 @@
 // The filter functions of upres.h.
 #include "engine/boundary.h"
 #include "engine/filter.h"
+#include "engine/methods.h"
 #include "engine/plan.h"
 
 using namespace upres;
@@ -24,6 +25,22 @@ const char *upres_version(void)
     return UPRES_VERSION;
 }
 
+const UpresDescriptor *upres_descriptor(int kind)
+{
+    const MethodInfo *method = find_method(kind);
+    return method ? &method->descriptor : nullptr;
+}
+
+const char *upres_preset_name(int preset)
+{
+    return preset_name(preset);
+}
+
+const char *upres_view_name(int view)
+{
+    return view_name(view);
+}
+
 void upres_device_init(UpresDevice *device, size_t size)
 {
     initialise(device, size, UpresDevice{});
@@ -35,6 +52,7 @@ void upres_format_init(UpresFormat *format, size_t size)
     defaults.depth = 8;
     defaults.chroma_shift_x = defaults.chroma_shift_y = 1;
     defaults.matrix = UPRES_MATRIX_BT709;
+    defaults.transfer = UPRES_TRANSFER_UNSPECIFIED;
     for (int component = 0; component < max_components; component++)
         defaults.components[component] = {component, 1, 0};
     initialise(format, size, defaults);
@@ -56,6 +74,14 @@ void upres_frame_init(UpresFrame *frame, size_t size)
     defaults.strength = 1;
     defaults.sigma = defaults.chroma_sigma = UPRES_AUTO;
     initialise(frame, size, defaults);
+}
+
+UpresStatus upres_check(const UpresDevice *device, const UpresConfig *config)
+{
+    return guarded(log_of(device), [&] {
+        validate_choices(read_struct(config, upres_config_init, "config"));
+        return UPRES_OK;
+    });
 }
 
 UpresStatus upres_create(const UpresDevice *device, const UpresConfig *config, UpresFilter **filter)

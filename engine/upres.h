@@ -15,12 +15,22 @@
  *     upres_destroy(filter);
  *
  * Every struct begins with its size and grows only at its end, so a program keeps working with a later
- * library. A filter serves one thread at a time; separate filters share nothing.
+ * library. No struct ends in padding, which would hide a new field from its size: `reserved` fields fill it,
+ * and stay unused. A filter serves one thread at a time; separate filters share nothing.
  */
 #ifndef UPRES_H
 #define UPRES_H
 
 #include "upres_types.h"
+
+/* The version of this header. */
+#define UPRES_VERSION_MAJOR 1
+#define UPRES_VERSION_MINOR 1
+#define UPRES_VERSION_PATCH 0
+
+#define UPRES_QUOTE_(major, minor, patch) #major "." #minor "." #patch
+#define UPRES_QUOTE(major, minor, patch) UPRES_QUOTE_(major, minor, patch)
+#define UPRES_VERSION UPRES_QUOTE(UPRES_VERSION_MAJOR, UPRES_VERSION_MINOR, UPRES_VERSION_PATCH)
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,14 +38,22 @@ extern "C" {
 
 typedef struct UpresFilter UpresFilter;
 
-/* The library's version, such as "1.0.0". */
+/* The library's version, in the form of UPRES_VERSION. */
 const char *upres_version(void);
+
+/* What the library has. Count from 0; each gives NULL after the last. */
+const UpresDescriptor *upres_descriptor(int kind);
+const char *upres_preset_name(int preset);
+const char *upres_view_name(int view);
 
 /* Fill a struct with its defaults. `size` is the caller's sizeof of it. */
 void upres_device_init(UpresDevice *device, size_t size); /* the CPU, with no log */
 void upres_format_init(UpresFormat *format, size_t size); /* yuv420p, BT.709, limited range, host memory */
 void upres_config_init(UpresConfig *config, size_t size); /* lutsr, medium, all else automatic */
 void upres_frame_init(UpresFrame *frame, size_t size);    /* strength 1, automatic sigma */
+
+/* Those checks of upres_create() that need no formats, model or GPU. The device supplies only the log. */
+UpresStatus upres_check(const UpresDevice *device, const UpresConfig *config);
 
 /*
  * Make a filter for one pair of formats, with all the memory that it will need. On failure *filter is NULL.

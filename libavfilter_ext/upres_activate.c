@@ -89,16 +89,15 @@ int ff_upres_close_engine(AVFilterContext *ctx)
 
 static int add_noise_metadata(const UpresContext *s, const UpresFrame *result, AVFrame *out)
 {
-    static const char *const keys[] = {"lavfi.uwtdenoise.sigma_y", "lavfi.uwtdenoise.sigma_u",
-                                       "lavfi.uwtdenoise.sigma_v"};
     const int count = ff_upres_family(s->job.in.pix_fmt) == UPRES_FAMILY_GRAY ? 1 : 3;
     int ret = 0;
 
     for (int i = 0; i < count && ret >= 0; i++) {
-        char value[32];
+        char key[64], value[32];
 
+        snprintf(key, sizeof(key), "lavfi.%s.sigma_%c", s->descriptor->name, "yuv"[i]);
         snprintf(value, sizeof(value), "%.3f", result->noise[i]);
-        ret = av_dict_set(&out->metadata, keys[i], value, 0);
+        ret = av_dict_set(&out->metadata, key, value, 0);
     }
     return ret;
 }

@@ -100,6 +100,12 @@ void ff_upres_resolve_color(AVFilterContext *ctx, const AVFrame *in, UpresJob *j
     job->in.full_range = is_full_range(job->in.pix_fmt, in->color_range);
     job->out.full_range = is_full_range(job->out.pix_fmt, out->color_range);
 
+    /* A change of the job restarts the frame window, so tags that make no difference are left out of it. */
+    job->in.transfer = job->out.transfer =
+        upres_is_upscaler(s) && upres_is_hdr(in) ? in->color_trc : AVCOL_TRC_UNSPECIFIED;
+    job->in.alpha_mode = job->out.alpha_mode =
+        upres_is_upscaler(s) ? upres_alpha_mode(in) : UPRES_ALPHA_MODE_UNKNOWN;
+
     job->in.siting = job->out.siting = siting_of(job->in.pix_fmt, in->chroma_location);
     if (siting_of(job->out.pix_fmt, in->chroma_location) != job->out.siting)
         out->chroma_location =

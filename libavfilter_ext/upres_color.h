@@ -12,7 +12,7 @@
 #define UPRES_MAX_SD_LINES 576
 
 /*
- * Settle the matrix, range and siting of both sides of a job whose sizes and pixel formats are set, and tag
+ * Settle the colour and the siting of both sides of a job whose sizes and pixel formats are set, and tag
  * `out`, which has a copy of the properties of `in`.
  */
 void ff_upres_resolve_color(AVFilterContext *ctx, const AVFrame *in, UpresJob *job, AVFrame *out);
@@ -21,6 +21,11 @@ void ff_upres_resolve_color(AVFilterContext *ctx, const AVFrame *in, UpresJob *j
 static inline int upres_names_matrix(enum AVColorSpace tag)
 {
     return tag != AVCOL_SPC_UNSPECIFIED && tag != AVCOL_SPC_RESERVED && tag != AVCOL_SPC_RGB;
+}
+
+static inline int upres_is_hdr(const AVFrame *frame)
+{
+    return frame->color_trc == AVCOL_TRC_SMPTE2084 || frame->color_trc == AVCOL_TRC_ARIB_STD_B67;
 }
 
 #endif /* AVFILTER_UPRES_COLOR_H */

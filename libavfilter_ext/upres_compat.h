@@ -6,6 +6,8 @@
 #ifndef AVFILTER_UPRES_COMPAT_H
 #define AVFILTER_UPRES_COMPAT_H
 
+#include <upres.h>
+
 #include "libavutil/frame.h"
 
 #include "avfilter.h"
@@ -22,6 +24,13 @@
 static inline int upres_adjust_dimensions(AVFilterLink *link, int *w, int *h, int keep_aspect, int multiple)
 {
     return ff_scale_adjust_dimensions(link, w, h, keep_aspect, multiple, 1.0);
+}
+
+static inline UpresAlphaMode upres_alpha_mode(const AVFrame *frame)
+{
+    return frame->alpha_mode == AVALPHA_MODE_PREMULTIPLIED ? UPRES_ALPHA_MODE_PREMULTIPLIED
+           : frame->alpha_mode == AVALPHA_MODE_STRAIGHT    ? UPRES_ALPHA_MODE_STRAIGHT
+                                                           : UPRES_ALPHA_MODE_UNKNOWN;
 }
 
 static inline void upres_drop_sized_frame_data(AVFrame *frame)
@@ -45,6 +54,11 @@ static inline void upres_drop_sized_link_data(AVFilterLink *link)
 static inline int upres_adjust_dimensions(AVFilterLink *link, int *w, int *h, int keep_aspect, int multiple)
 {
     return ff_scale_adjust_dimensions(link, w, h, keep_aspect, multiple);
+}
+
+static inline UpresAlphaMode upres_alpha_mode(av_unused const AVFrame *frame)
+{
+    return UPRES_ALPHA_MODE_UNKNOWN;
 }
 
 static inline void upres_drop_sized_frame_data(AVFrame *frame)

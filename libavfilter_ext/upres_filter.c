@@ -3,19 +3,41 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "upres_filter.h"
+#include <string.h>
+
+#include "libavutil/avstring.h"
+
 #include "upres_device.h"
+#include "upres_filter.h"
 #include "upres_geometry.h"
 #include "upres_notices.h"
 
+/* The descriptor of the filter NAME or NAME_cuda, or NULL. */
+static const UpresDescriptor *find_descriptor(const char *name)
+{
+    const UpresDescriptor *descriptor;
+    const char *rest;
+
+    for (int kind = 0; (descriptor = upres_descriptor(kind)); kind++)
+        if (av_strstart(name, descriptor->name, &rest) && (!*rest || !strcmp(rest, "_cuda")))
+            break;
+    return descriptor;
+}
+
 /* Runs before the options are set, some of which are stored in these structs. */
-av_cold int ff_upres_preinit(AVFilterContext *ctx, UpresKind kind)
+av_cold int ff_upres_preinit(AVFilterContext *ctx)
 {
     UpresContext *s = ctx->priv;
 
+    if (!(s->descriptor = find_descriptor(ctx->filter->name))) {
+        av_log(NULL, AV_LOG_ERROR,
+               "libupres %s has no filter %s. Rebuild with the library of the same release.\n",
+               upres_version(), ctx->filter->name);
+        return AVERROR_FILTER_NOT_FOUND;
+    }
     upres_config_init(&s->config, sizeof(s->config));
     upres_frame_init(&s->settings, sizeof(s->settings));
-    s->config.kind = kind;
+    s->config.kind = s->descriptor->kind;
     return 0;
 }
 
@@ -48,9 +70,11 @@ av_cold void ff_upres_uninit(AVFilterContext *ctx)
 static av_cold int config_output(AVFilterLink *outlink)
 {
     AVFilterContext *ctx = outlink->src;
+    UpresContext *s = ctx->priv;
     int ret;
 
     if ((ret = ff_upres_config_size(ctx)) < 0 || (ret = ff_upres_open_device(ctx)) < 0 ||
+        (ret = ff_upres_read_cpu_path(ctx, &s->device.cpu_path)) < 0 ||
         (ret = ff_upres_config_frames(ctx)) < 0)
         return ret;
     ff_upres_notice_links(ctx);

@@ -25,6 +25,7 @@ typedef struct UpresJob {
 
 typedef struct UpresContext {
     const AVClass *class;
+    const UpresDescriptor *descriptor;
 
     /* Options. Those that the library takes as they are stand in its own structs. */
     UpresConfig config;
@@ -63,7 +64,7 @@ static inline int upres_runs_on_gpu(const AVFilterContext *ctx)
 
 static inline int upres_is_upscaler(const UpresContext *s)
 {
-    return s->config.kind != UPRES_UWTDENOISE;
+    return !!(s->descriptor->traits & UPRES_TRAIT_UPSCALES);
 }
 
 /* Whether `w` and `h`, rather than `scale`, give the output's size. */
@@ -73,13 +74,14 @@ static inline int upres_has_size_expr(const UpresContext *s)
 }
 
 /* upres_filter.c */
-int ff_upres_preinit(AVFilterContext *ctx, UpresKind kind);
+int ff_upres_preinit(AVFilterContext *ctx);
 int ff_upres_init(AVFilterContext *ctx);
 void ff_upres_uninit(AVFilterContext *ctx);
 extern const AVFilterPad ff_upres_outputs[1];
 
 /* upres_options.c */
 int ff_upres_check_options(AVFilterContext *ctx);
+int ff_upres_read_cpu_path(AVFilterContext *ctx, UpresCpuPath *path);
 int ff_upres_process_command(AVFilterContext *ctx, const char *cmd, const char *arg, char *res, int res_len,
                              int flags);
 
@@ -100,7 +102,7 @@ int ff_upres_close_engine(AVFilterContext *ctx);
         UPRES_PUBLIC(priv_class) = &id##_class,                                                              \
         UPRES_PUBLIC(flags) = AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | (device_flags),                      \
         .priv_size = sizeof(UpresContext),                                                                   \
-        .preinit = twin##_preinit,                                                                           \
+        .preinit = ff_upres_preinit,                                                                         \
         .init = ff_upres_init,                                                                               \
         .uninit = ff_upres_uninit,                                                                           \
         .activate = ff_upres_activate,                                                                       \
@@ -111,7 +113,7 @@ int ff_upres_close_engine(AVFilterContext *ctx);
         .flags_internal = FF_FILTER_FLAG_HWFRAME_AWARE,                                                      \
     }
 
-/* Define ff_vf_NAME and ff_vf_NAME_cuda. Both use NAME_options and NAME_preinit(). */
+/* Define ff_vf_NAME and ff_vf_NAME_cuda. Both use NAME_options, and the library's descriptor of that name. */
 #define UPRES_DEFINE_TWIN(name, text) UPRES_DEFINE_FILTER(name, name, text ".", 0)
 #define UPRES_DEFINE_CUDA(name, text)                                                                        \
     UPRES_DEFINE_FILTER(name##_cuda, name, text ", using CUDA.", AVFILTER_FLAG_HWDEVICE)

@@ -87,7 +87,6 @@ static void notice_format(AVFilterContext *ctx, const AVFrame *in)
     UpresContext *s = ctx->priv;
     const enum AVPixelFormat from = s->job.in.pix_fmt, to = s->job.out.pix_fmt;
     const int in_depth = ff_upres_pixfmt_depth(from), out_depth = ff_upres_pixfmt_depth(to);
-    const int is_hdr = in->color_trc == AVCOL_TRC_SMPTE2084 || in->color_trc == AVCOL_TRC_ARIB_STD_B67;
     /* Between software frames on both sides, it is the consumer that asked for no alpha. */
     const int we_chose = s->job.in.memory == UPRES_MEMORY_CUDA || s->job.out.memory == UPRES_MEMORY_CUDA;
     const char *deep = deep_format(&s->job);
@@ -98,7 +97,7 @@ static void notice_format(AVFilterContext *ctx, const AVFrame *in)
                "format=%s to accept this.\n",
                in_depth, av_get_pix_fmt_name(from), out_depth, av_get_pix_fmt_name(to), deep,
                av_get_pix_fmt_name(to));
-    if (is_hdr && out_depth == 8 && in_depth > 8 && first_time(s, WARN_HDR))
+    if (upres_is_hdr(in) && out_depth == 8 && in_depth > 8 && first_time(s, WARN_HDR))
         av_log(
             ctx, AV_LOG_WARNING,
             "HDR video (%s) is cut to 8 bits with no tone mapping, and will show banding. Set format=%s.\n",

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,8 +47,8 @@ static int check_numbers(AVFilterContext *ctx)
         const char *name;
         double least;
     } numbers[] = {
-        {"scale", 1},  {"strength", 0},   {"sigma", 0},  {"chroma_sigma", 0},
-        {"levels", 1}, {"iterations", 1}, {"lambda", 0}, {"blur", 0},
+        {"scale", 1},      {"strength", 0}, {"sigma", 0}, {"chroma_sigma", 0}, {"levels", 1},
+        {"iterations", 1}, {"lambda", 0},   {"blur", 0},  {"sharpness", 0},
     };
 
     for (size_t i = 0; i < FF_ARRAY_ELEMS(numbers); i++) {
@@ -108,17 +109,18 @@ static int check_format(AVFilterContext *ctx)
     return 0;
 }
 
-static int check_wavelet(AVFilterContext *ctx)
+static void log_error(void *ctx, av_unused UpresLogLevel level, const char *message)
+{
+    av_log(ctx, AV_LOG_ERROR, "%s\n", message);
+}
+
+/* The library's own checks, such as of options that do not go together. */
+static int check_config(AVFilterContext *ctx)
 {
     const UpresContext *s = ctx->priv;
-    const int wavelet = s->config.wavelet;
+    const UpresDevice device = {.size = sizeof(device), .log = log_error, .log_opaque = ctx};
 
-    if (s->config.transform != UPRES_TRANSFORM_DWT || wavelet == UPRES_AUTO ||
-        wavelet == UPRES_WAVELET_CDF53 || wavelet == UPRES_WAVELET_CDF97)
-        return 0;
-    av_log(ctx, AV_LOG_ERROR,
-           "transform=dwt takes only wavelet=cdf53 or cdf97. Choose one of those, or transform=uwt.\n");
-    return AVERROR(EINVAL);
+    return upres_check(&device, &s->config) == UPRES_OK ? 0 : AVERROR(EINVAL);
 }
 
 /* The library reads the file when the first frame has fixed the factor; a wrong name need not wait for that.
@@ -148,9 +150,42 @@ av_cold int ff_upres_check_options(AVFilterContext *ctx)
         (ret = check_named(ctx, "in_color_matrix", s->in_color_matrix)) < 0 ||
         (ret = check_named(ctx, "out_color_matrix", s->out_color_matrix)) < 0 ||
         (ret = check_numbers(ctx)) < 0 || (ret = check_size(ctx)) < 0 || (ret = check_format(ctx)) < 0 ||
-        (ret = check_wavelet(ctx)) < 0)
+        (ret = check_config(ctx)) < 0)
         return ret;
     return check_model(ctx);
+}
+
+av_cold int ff_upres_read_cpu_path(AVFilterContext *ctx, UpresCpuPath *path)
+{
+    static const char *const names[] = {
+        [UPRES_CPU_BEST] = "",     [UPRES_CPU_REFERENCE] = "reference", [UPRES_CPU_PORTABLE] = "portable",
+        [UPRES_CPU_AVX2] = "avx2", [UPRES_CPU_AVX512] = "avx512",
+    };
+    const char *text = getenv("UPRES_CPU_PATH");
+
+    for (*path = UPRES_CPU_BEST; *path < FF_ARRAY_ELEMS(names); ++*path)
+        if (!text || !strcmp(text, names[*path]))
+            return 0;
+    av_log(ctx, AV_LOG_ERROR,
+           "UPRES_CPU_PATH is '%s'. Set it to reference, portable, avx2 or avx512, or unset it.\n", text);
+    return AVERROR(EINVAL);
+}
+
+/* The engine would refuse the next frame. */
+static int check_sharpness(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+    UpresInfo info = {.size = sizeof(info)};
+
+    if (s->engine)
+        upres_get_info(s->engine, &info);
+    else
+        info.has_sharpness = s->config.source == UPRES_SOURCE_AUTO &&
+                             s->config.preset != UPRES_PRESET_PAPER && !s->config.model_path;
+    if (s->settings.sharpness == 0 || info.has_sharpness)
+        return 0;
+    av_log(ctx, AV_LOG_ERROR, "This model has no sharpness. The built-in ones of source=auto have it.\n");
+    return AVERROR(EINVAL);
 }
 
 int ff_upres_process_command(AVFilterContext *ctx, const char *cmd, const char *arg, char *res, int res_len,
@@ -162,6 +197,8 @@ int ff_upres_process_command(AVFilterContext *ctx, const char *cmd, const char *
 
     if (ret >= 0)
         ret = check_numbers(ctx);
+    if (ret >= 0 && s->settings.sharpness != before.sharpness)
+        ret = check_sharpness(ctx);
     if (ret < 0)
         s->settings = before; /* a bad command must not end a live stream */
     return ret;

@@ -84,18 +84,19 @@
     { "lookahead", "future frames used; 0 adds no delay", OFFSET(config.lookahead), AV_OPT_TYPE_INT, { .i64 = UPRES_AUTO }, UPRES_AUTO, UPRES_MAX_RADIUS, FLAGS, .unit = "lookahead" }, \
         NAMED("auto", "the same as radius", UPRES_AUTO, "lookahead")
 
-/* The whole table of an upscaler that applies a model to single frames. */
-#define UPRES_SINGLE_FRAME_OPTIONS(paper_help, model_help) \
-    UPRES_SIZE_OPTIONS, \
-    UPRES_PRESET_OPTION, \
-        NAMED("paper", paper_help, UPRES_PRESET_PAPER, "preset"), \
-        FOREIGN("slow", UPRES_PRESET_SLOW, "preset"), \
-    UPRES_UPSCALER_STRENGTH_OPTION, \
-    { "model", model_help, OFFSET(config.model_path), AV_OPT_TYPE_STRING, { .str = NULL }, 0, 0, FLAGS }, \
-    UPRES_VIEW_OPTION, \
-        FOREIGN("flow", UPRES_VIEW_FLOW, "view"), \
-        FOREIGN("noise", UPRES_VIEW_NOISE, "view"), \
-    UPRES_FORMAT_OPTIONS
+#define UPRES_MODEL_OPTION(help) \
+    { "model", help, OFFSET(config.model_path), AV_OPT_TYPE_STRING, { .str = NULL }, 0, 0, FLAGS }
+
+/* Options can be given by position, so each table gains new ones only at its end. */
+#define UPRES_DITHER_OPTION \
+    { "dither", "dither when the output has fewer bits", OFFSET(config.dither), AV_OPT_TYPE_INT, { .i64 = UPRES_DITHER_AUTO }, 0, UPRES_DITHER_NONE, FLAGS, .unit = "dither" }, \
+        NAMED("auto", "ordered", UPRES_DITHER_AUTO, "dither"), \
+        NAMED("none", "round to the nearest", UPRES_DITHER_NONE, "dither")
+
+#define UPRES_SOURCE_OPTION \
+    { "source", "what the input is like", OFFSET(config.source), AV_OPT_TYPE_INT, { .i64 = UPRES_SOURCE_AUTO }, 0, UPRES_SOURCE_CLEAN, FLAGS, .unit = "source" }, \
+        NAMED("auto", "video as it comes, encoded or not", UPRES_SOURCE_AUTO, "source"), \
+        NAMED("clean", "pristine, never encoded", UPRES_SOURCE_CLEAN, "source")
 // clang-format on
 
 #endif /* AVFILTER_UPRES_OPTIONS_H */

@@ -115,6 +115,8 @@ void ff_upres_describe(const UpresPicture *picture, UpresFormat *format)
     format->siting = picture->siting;
     format->full_range = picture->full_range;
     format->matrix = picture->matrix; /* FFmpeg numbers them as H.273 does */
+    format->transfer = picture->transfer;
+    format->alpha_mode = picture->alpha_mode;
     for (int i = 0; i < colours; i++)
         format->components[i] = component_of(&desc->comp[i]);
     if (has_alpha)

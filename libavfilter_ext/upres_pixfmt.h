@@ -19,6 +19,8 @@ typedef struct UpresPicture {
     enum AVColorSpace matrix;
     int full_range;
     UpresSiting siting;
+    enum AVColorTransferCharacteristic transfer;
+    UpresAlphaMode alpha_mode;
 } UpresPicture;
 
 /* Whether the library can read and write a software format. The functions below take only those. */

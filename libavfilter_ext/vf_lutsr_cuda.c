@@ -7,16 +7,23 @@
 
 #include "upres_options.h"
 
-static av_cold int lutsr_preinit(AVFilterContext *ctx)
-{
-    return ff_upres_preinit(ctx, UPRES_LUTSR);
-}
-
+// clang-format off
 static const AVOption lutsr_options[] = {
-    UPRES_SINGLE_FRAME_OPTIONS("one table, its rotations weighed by ROT-Net",
-                               "a table file: safetensors, or SR-LUT's .npy"),
-    {NULL},
+    UPRES_SIZE_OPTIONS,
+    UPRES_PRESET_OPTION,
+        NAMED("paper", "one table, its rotations weighed by ROT-Net", UPRES_PRESET_PAPER, "preset"),
+        FOREIGN("slow", UPRES_PRESET_SLOW, "preset"),
+    UPRES_UPSCALER_STRENGTH_OPTION,
+    UPRES_MODEL_OPTION("a table file: safetensors, or SR-LUT's .npy"),
+    UPRES_VIEW_OPTION,
+        FOREIGN("flow", UPRES_VIEW_FLOW, "view"),
+        FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
+    UPRES_FORMAT_OPTIONS,
+    UPRES_DITHER_OPTION,
+    UPRES_SOURCE_OPTION,
+    { NULL },
 };
+// clang-format on
 
 #define DESCRIPTION "Upscale video with learned look-up tables"
 

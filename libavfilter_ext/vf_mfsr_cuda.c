@@ -7,11 +7,6 @@
 
 #include "upres_options.h"
 
-static av_cold int mfsr_preinit(AVFilterContext *ctx)
-{
-    return ff_upres_preinit(ctx, UPRES_MFSR);
-}
-
 // clang-format off
 static const AVOption mfsr_options[] = {
     UPRES_SIZE_OPTIONS,
@@ -30,6 +25,8 @@ static const AVOption mfsr_options[] = {
         NAMED("flow", "the motion, in the colour wheel", UPRES_VIEW_FLOW, "view"),
         FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
     UPRES_FORMAT_OPTIONS,
+    UPRES_DITHER_OPTION,
+    UPRES_SOURCE_OPTION,
     { NULL },
 };
 // clang-format on

@@ -7,15 +7,25 @@
 
 #include "upres_options.h"
 
-static av_cold int srcnn_preinit(AVFilterContext *ctx)
-{
-    return ff_upres_preinit(ctx, UPRES_SRCNN);
-}
-
+// clang-format off
 static const AVOption srcnn_options[] = {
-    UPRES_SINGLE_FRAME_OPTIONS("the published 9-1-5 network", "a safetensors file of weights"),
-    {NULL},
+    UPRES_SIZE_OPTIONS,
+    UPRES_PRESET_OPTION,
+        NAMED("slow", "most quality", UPRES_PRESET_SLOW, "preset"),
+        NAMED("paper", "the published 9-1-5 network", UPRES_PRESET_PAPER, "preset"),
+    UPRES_UPSCALER_STRENGTH_OPTION,
+    UPRES_MODEL_OPTION("a safetensors file: trained, or made by upres-model import"),
+    UPRES_VIEW_OPTION,
+        FOREIGN("flow", UPRES_VIEW_FLOW, "view"),
+        FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
+    UPRES_FORMAT_OPTIONS,
+    UPRES_DITHER_OPTION,
+    UPRES_SOURCE_OPTION,
+    { "sharpness", "from faithful (0) to steep edges (1)", OFFSET(settings.sharpness), AV_OPT_TYPE_FLOAT, { .dbl = 0 }, 0, 1, RUNTIME_FLAGS },
+    { "restore", "remove the encoder's artefacts even when not enlarging", OFFSET(config.restore), AV_OPT_TYPE_BOOL, { .i64 = 0 }, 0, 1, FLAGS },
+    { NULL },
 };
+// clang-format on
 
 #define DESCRIPTION "Upscale video with a convolutional network"
 

@@ -7,11 +7,6 @@
 
 #include "upres_options.h"
 
-static av_cold int uwtdenoise_preinit(AVFilterContext *ctx)
-{
-    return ff_upres_preinit(ctx, UPRES_UWTDENOISE);
-}
-
 // clang-format off
 static const AVOption uwtdenoise_options[] = {
     { "sigma", "noise of luma, in 8-bit code values", OFFSET(settings.sigma), AV_OPT_TYPE_FLOAT, { .dbl = UPRES_AUTO }, UPRES_AUTO, 255, RUNTIME_FLAGS, .unit = "sigma" },
@@ -45,6 +40,7 @@ static const AVOption uwtdenoise_options[] = {
         NAMED("noise", "what was removed", UPRES_VIEW_NOISE, "view"),
         FOREIGN("flow", UPRES_VIEW_FLOW, "view"),
     UPRES_FORMAT_OPTIONS,
+    UPRES_DITHER_OPTION,
     { NULL },
 };
 // clang-format on

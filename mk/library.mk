@@ -3,7 +3,7 @@
 #   make library                                   build/lib/libupres.a, its headers and upres.pc
 #   make library VARIANT=asan VARIANT_FLAGS=...    the same code with more flags, under build/asan/
 
-UPRES_VERSION := 1.0.0
+UPRES_VERSION := $(shell sed -n 's/^.define UPRES_VERSION_[A-Z]* //p' engine/upres.h | paste -sd.)
 
 LIBRARY_BUILD := $(BUILD)$(if $(VARIANT),/$(VARIANT))
 LIBUPRES := $(LIBRARY_BUILD)/lib/libupres.a
@@ -12,19 +12,19 @@ LIBRARY_PC := $(BUILD)/lib/pkgconfig/upres.pc
 LIBRARY_LIBS := -lz -lstdc++ -lm -ldl -lpthread
 
 LIBRARY_SOURCES := $(wildcard engine/*.cpp core/*.cpp core/*/*.cpp cpu/*/*.cpp)
-LIBRARY_CPPFLAGS := -I. -Icore -DUPRES_VERSION='"$(UPRES_VERSION)"'
+LIBRARY_CPPFLAGS := -I. -Icore
 # Without contraction, the twins give the same pixels on every processor of a farm.
 LIBRARY_CXXFLAGS := -std=c++17 -O3 -fPIC -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wno-psabi
 
-MODELS := $(foreach kind,lutsr srcnn,$(foreach preset,fast medium paper,$(foreach scale,2 3 4,$(kind)-$(preset)-x$(scale))))
-EMBEDDED_OBJECTS := $(MODELS:%=$(BUILD)/obj/luts/%.model.o)
+MODELS := $(patsubst luts/%.safetensors.gz,%,$(wildcard luts/*.safetensors.gz))
+EMBEDDED_OBJECTS := $(MODELS:%=$(BUILD)/obj/luts/%.model.o) $(BUILD)/obj/table.model.o
 
 ifneq ($(NVCC),)
 CUDA_VERSION := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')
 KERNEL_SOURCES := $(wildcard cuda/*/*.cu)
 LIBRARY_SOURCES += $(wildcard cuda/*/*.cpp)
 LIBRARY_CPPFLAGS += -DUPRES_HAVE_CUDA -DUPRES_CUDA_VERSION='"$(CUDA_VERSION)"' $(patsubst -I%,-isystem %,$(FFNVCODEC_CFLAGS))
-EMBEDDED_OBJECTS += $(KERNEL_SOURCES:%.cu=$(BUILD)/obj/%.fatbin.o)
+EMBEDDED_OBJECTS += $(KERNEL_SOURCES:%.cu=$(BUILD)/obj/%.fatbin.o) $(BUILD)/obj/table.fatbin.o
 # Machine code serves one major version, and PTX any GPU at least as new. So the highest architecture's PTX serves
 # later GPUs, and the lowest's serves those in between, such as sm_86 in a build for 75 and 90.
 SORTED_ARCHS := $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n)
@@ -73,14 +73,23 @@ $(BUILD)/obj/luts/%.model: luts/%.safetensors.gz
 	@mkdir -p $(@D)
 	@gzip -dc $< >$@.part && mv $@.part $@
 
-# $(call embed,symbol) links the first prerequisite in; see core/embedded.h.
-embed = $(CC) -c -DNAME=upres_$1 -DSIZE=upres_$1_size -DPATH='"$<"' core/embedded.S -o $@
+# $(call embed,name) links the first prerequisite in, and $(call tabulate,table,names) lists such files; see
+# core/embedded.S.
+symbols = $(addprefix upres_file_,$(subst /,_,$(subst .,_,$(subst -,_,$1))))
+embed = $(CC) -c -DSYMBOL=$(call symbols,$1) -DNAME='"$1"' -DPATH='"$<"' core/embedded.S -o $@
+tabulate = $(CC) -c -DSYMBOL=$1 -DFILES=$$(echo $(call symbols,$2) | tr ' ' ,) core/embedded.S -o $@
 
-$(BUILD)/obj/%.fatbin.o: $(BUILD)/obj/%.fatbin core/embedded.S
-	@$(call embed,fatbin_$(notdir $*))
+$(BUILD)/obj/cuda/%.fatbin.o: $(BUILD)/obj/cuda/%.fatbin core/embedded.S
+	@$(call embed,$*)
 
 $(BUILD)/obj/luts/%.model.o: $(BUILD)/obj/luts/%.model core/embedded.S
-	@$(call embed,model_$(subst -,_,$*))
+	@$(call embed,$*)
+
+$(BUILD)/obj/table.fatbin.o: core/embedded.S $(call remember,$(BUILD)/obj/fatbins.list,$(KERNEL_SOURCES))
+	@$(call tabulate,upres_fatbins,$(KERNEL_SOURCES:cuda/%.cu=%))
+
+$(BUILD)/obj/table.model.o: core/embedded.S $(call remember,$(BUILD)/obj/models.list,$(MODELS))
+	@$(call tabulate,upres_models,$(MODELS))
 
 .SECONDARY: $(EMBEDDED_OBJECTS:.o=)
 
@@ -89,7 +98,7 @@ $(BUILD)/include/upres_types.h: core/upres_types.h
 $(LIBRARY_HEADERS):
 	@install -D -m 644 $< $@
 
-$(LIBRARY_PC): engine/upres.pc.in mk/library.mk
+$(LIBRARY_PC): engine/upres.pc.in engine/upres.h mk/library.mk
 	@mkdir -p $(@D)
 	@sed -e 's/@VERSION@/$(UPRES_VERSION)/' -e 's/@LIBS@/$(LIBRARY_LIBS)/' $< >$@
 

@@ -22,7 +22,7 @@ ColourMatrix matrix_from_rgb(const UpresFormat &format)
 class View final : public Method {
 public:
     View(Backend &backend, std::unique_ptr<Stages> stages, const Settings &settings, const Plan &plan)
-        : format_(plan.input), components_(plan.treated), matrix_(matrix_from_rgb(plan.input)),
+        : Method(same_size(plan.input)), format_(plan.input), matrix_(matrix_from_rgb(plan.input)),
           stages_(*stages), motion_(backend, std::move(stages), settings, {format_.width, format_.height},
                                     plan.past, plan.future)
     {
@@ -43,7 +43,7 @@ public:
         args.path = motion_.path(window.centre, other);
         args.scale = (has_next ? 1.0f : -1.0f) / greater(min_full_speed, full_speed_share * longer_side);
         args.matrix = matrix_;
-        for (args.component = 0; args.component < components_; args.component++) {
+        for (args.component = 0; args.component < layout().components(); args.component++) {
             const Grid grid = grid_of(format_, args.component);
             args.first = in_pixels(grid.x.first, grid.y.first) - Vector{0.5f, 0.5f};
             args.spacing = in_pixels(grid.x.spacing, grid.y.spacing);
@@ -59,7 +59,6 @@ private:
     }
 
     UpresFormat format_;
-    int components_;
     ColourMatrix matrix_;
     Stages &stages_; // motion_ owns them
     Motion motion_;

@@ -65,9 +65,9 @@ Model read_model(const ModelFile &file)
     return model;
 }
 
-void check_model(const Plan &plan)
+std::string model_family(const Plan &plan)
 {
-    load_model(plan, read_model);
+    return text("lutsr-%s", preset_name(plan.config.preset));
 }
 
 WeightMap weight_map_for(const Plan &plan)

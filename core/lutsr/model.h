@@ -18,8 +18,8 @@ struct Model {
 
 Model read_model(const ModelFile &file);
 
-// Fails if the plan's model cannot be used.
-void check_model(const Plan &plan);
+// The name of the plan's embedded models, without the factor.
+std::string model_family(const Plan &plan);
 
 // The shape of the weight map for an input of the plan's size, with no memory yet.
 WeightMap weight_map_for(const Plan &plan);

@@ -20,22 +20,23 @@ std::unique_ptr<Polisher> make_polisher(Backend &backend, const Plan &plan, cons
     if (!settings.polish)
         return nullptr;
     return std::make_unique<Polisher>(backend, srcnn::clean_network(*settings.polish, 2),
-                                      grid_of(plan.input, 0).enlarged(plan.factor).size());
+                                      grid_of(plan.input, 0).enlarged(whole_factor(plan)).size());
 }
 
 class MultiFrame final : public Method {
 public:
     MultiFrame(Backend &backend, const Plan &plan, const Settings &settings,
                std::unique_ptr<flow::Stages> flow, const MakeStages &make_stages)
-        : guide_(flow::guide_component(plan.input)),
-          network_(backend.make_net(srcnn::clean_network(settings.network, plan.factor), size_of(plan),
+        : Method(enlarging(plan.input, whole_factor(plan))), guide_(flow::guide_component(plan.input)),
+          network_(backend.make_net(srcnn::clean_network(settings.network, whole_factor(plan)), size_of(plan),
                                     net::centred)),
           motion_(backend, std::move(flow), settings.flow, size_of(plan), plan.past, plan.future),
-          reconstruction_(backend, make_stages(size_of(plan), plan.factor), size_of(plan), plan.factor,
-                          plan.window_size(), settings, make_polisher(backend, plan, settings))
+          reconstruction_(backend, make_stages(size_of(plan), whole_factor(plan)), size_of(plan),
+                          whole_factor(plan), plan.window_size(), settings,
+                          make_polisher(backend, plan, settings))
     {
-        for (int component = 0; component < plan.treated; component++)
-            starts_.emplace_back(backend, grid_of(plan.input, component).enlarged(plan.factor).size());
+        for (const Grid &grid : layout().writes)
+            starts_.emplace_back(backend, grid.size());
     }
 
     void admit(const Window &window) override { motion_.admit(window.last, window[window.last][guide_]); }
@@ -78,7 +79,8 @@ std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan, std::uni
     if (plan.config.view == UPRES_VIEW_FLOW)
         return flow::make_view(backend, std::move(flow), settings.flow, plan);
     if (plan.window_size() == 1)
-        return srcnn::make_method_with(backend, plan, srcnn::clean_network(settings.network, plan.factor));
+        return srcnn::make_method_with(backend, plan,
+                                       srcnn::clean_network(settings.network, whole_factor(plan)));
     return std::make_unique<MultiFrame>(backend, plan, settings, std::move(flow), make_stages);
 }
 

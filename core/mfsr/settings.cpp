@@ -55,7 +55,8 @@ Settings settings_of(const Plan &plan)
 {
     const UpresConfig &config = plan.config;
     const UpresPreset preset = config.preset;
-    const int usual_iterations = preset_iterations(preset, plan.factor);
+    const int factor = whole_factor(plan);
+    const int usual_iterations = preset_iterations(preset, factor);
     const int iterations = config.iterations == UPRES_AUTO ? usual_iterations : config.iterations;
     require_range("iterations", iterations, 1, max_iterations);
     const float lambda =
@@ -66,12 +67,12 @@ Settings settings_of(const Plan &plan)
     Settings settings{};
     settings.network = preset == UPRES_PRESET_FAST ? UPRES_PRESET_FAST : UPRES_PRESET_MEDIUM;
     settings.flow = flow::preset_settings(preset);
-    settings.blur = double{config.blur} * plan.factor * plan.input.width / plan.output.width;
+    settings.blur = double{config.blur} * factor * plan.input.width / plan.output.width;
     settings.iterations = iterations;
-    settings.passes = preset_passes(preset, plan.factor);
+    settings.passes = preset_passes(preset, factor);
     for (Pass &pass : settings.passes)
         pass.lambda *= lambda;
-    if (plan.factor == 4 && preset != UPRES_PRESET_FAST)
+    if (factor == 4 && preset != UPRES_PRESET_FAST)
         settings.polish = preset == UPRES_PRESET_SLOW ? UPRES_PRESET_MEDIUM : UPRES_PRESET_FAST;
     return settings;
 }

@@ -1,35 +1,23 @@
-// The models of luts/, which the build unpacks and links in so that nothing is inflated at start-up.
-#include "core/model/parsers.h"
+#include "core/model/embedded.h"
 
-#define EMBEDDED_PRESET(name)                                                                                \
-    UPRES_EMBEDDED(model_##name##_x2)                                                                        \
-    UPRES_EMBEDDED(model_##name##_x3)                                                                        \
-    UPRES_EMBEDDED(model_##name##_x4)                                                                        \
-    static upres::Bytes name(int factor)                                                                     \
-    {                                                                                                        \
-        return factor == 2 ? model_##name##_x2() : factor == 3 ? model_##name##_x3() : model_##name##_x4();  \
-    }
-
-EMBEDDED_PRESET(lutsr_fast)
-EMBEDDED_PRESET(lutsr_medium)
-EMBEDDED_PRESET(lutsr_paper)
-EMBEDDED_PRESET(srcnn_fast)
-EMBEDDED_PRESET(srcnn_medium)
-EMBEDDED_PRESET(srcnn_paper)
+extern "C" const upres::EmbeddedFile *const upres_models[];
 
 namespace upres {
 
-Bytes embedded_model(UpresKind kind, UpresPreset preset, int factor)
+Bytes embedded_model(const std::string &name)
 {
-    const bool tables = kind == UPRES_LUTSR;
-    switch (preset) {
-    case UPRES_PRESET_FAST:
-        return tables ? lutsr_fast(factor) : srcnn_fast(factor);
-    case UPRES_PRESET_PAPER:
-        return tables ? lutsr_paper(factor) : srcnn_paper(factor);
-    default:
-        return tables ? lutsr_medium(factor) : srcnn_medium(factor);
-    }
+    const EmbeddedFile *file = find_embedded(upres_models, name);
+    if (!file)
+        fail(UPRES_ERROR_MODEL, "this build has no model %s; add luts/%s.safetensors.gz and rebuild",
+             name.c_str(), name.c_str());
+    return file->bytes;
+}
+
+Bytes embedded_model_for(const Plan &plan, const std::string &family)
+{
+    const auto name = [&](Factor factor) { return family + "-x" + factor.name(); };
+    const bool has_three_halves = find_embedded(upres_models, name(three_halves)) != nullptr;
+    return embedded_model(name(choose_factor(plan, has_three_halves)));
 }
 
 } // namespace upres

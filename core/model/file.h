@@ -43,15 +43,15 @@ public:
 // Reads safetensors or .npy, plain or gzip-compressed. `bytes` must outlive the result.
 ModelFile parse_model(Bytes bytes);
 
-// The plan's own model file, or else its preset's embedded one. Fails if its scale is not the plan's factor.
-ModelFile open_model(const Plan &plan);
+// The plan's own model file, or else the embedded one of `family`. Fails if its scale does not suit the plan.
+ModelFile open_model(const Plan &plan, const std::string &family);
 
-// Returns read(open_model(plan)), and names the file in any error.
+// Returns read(open_model(plan, family)), and names the file in any error.
 template <typename Read>
-auto load_model(const Plan &plan, const Read &read)
+auto load_model(const Plan &plan, const std::string &family, const Read &read)
 {
     try {
-        return read(open_model(plan));
+        return read(open_model(plan, family));
     } catch (const Error &error) {
         if (plan.model_path.empty() || error.status() != UPRES_ERROR_MODEL)
             throw;

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "core/model/embedded.h"
 #include "core/model/parsers.h"
 
 namespace upres {
@@ -55,20 +56,21 @@ std::vector<uint8_t> read_file(const std::string &path)
 
 } // namespace
 
-ModelFile open_model(const Plan &plan)
+ModelFile open_model(const Plan &plan, const std::string &family)
 {
     if (plan.model_path.empty())
-        return parse_model(embedded_model(plan.config.kind, plan.config.preset, plan.factor));
+        return parse_model(embedded_model_for(plan, family));
 
     std::vector<uint8_t> bytes = read_file(plan.model_path);
     ModelFile file = parse_model({bytes.data(), bytes.size()});
     if (file.storage.empty())
         file.storage = std::move(bytes);
     const int scale = file.integer("scale", 2, 4);
-    if (plan.treated && scale != plan.factor)
+    const int factor = whole_factor(plan);
+    if (factor > 1 && scale != factor)
         fail(UPRES_ERROR_MODEL,
              "its scale is %d, but %dx%d to %dx%d needs an x%d model; give one, or use scale=%d", scale,
-             plan.input.width, plan.input.height, plan.output.width, plan.output.height, plan.factor, scale);
+             plan.input.width, plan.input.height, plan.output.width, plan.output.height, factor, scale);
     return file;
 }
 

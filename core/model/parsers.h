@@ -14,9 +14,6 @@ ModelFile parse_npy(Bytes bytes);
 
 ModelFile parse_safetensors(Bytes bytes);
 
-// The embedded model of a filter, preset and factor.
-Bytes embedded_model(UpresKind kind, UpresPreset preset, int factor);
-
 // Text from a file, cut short and made safe to print.
 std::string printable(const std::string &untrusted);
 

@@ -33,7 +33,7 @@ struct ResampleArgs {
     // The code value for sample (x, y) of a lane, given the weighted sum of its column.
     UPRES_INLINE int code(int lane, int x, int y, int sum) const
     {
-        const int resampled = to[lane].encoding.code(shift_rounded(sum, tap_bits));
+        const int resampled = to[lane].code(x, y, shift_rounded(sum, tap_bits));
         if (!keep || x < keep_from)
             return resampled;
         return resampled + shift_rounded((to[lane].load_code(x, y) - resampled) * keep, blend_bits);

@@ -26,11 +26,14 @@ public:
     {
     }
 
+    Taps across() const { return across_.view(); }
+    Taps down() const { return down_.view(); }
+
     // Arguments that resample `lanes` consecutive components.
     ResampleArgs args(const Source *from, const Target *to, int lanes) const
     {
         const int last = lanes - 1;
-        return {{from[0], from[last]}, {to[0], to[last]}, lanes, across_.view(), down_.view()};
+        return {{from[0], from[last]}, {to[0], to[last]}, lanes, across(), down()};
     }
 
 private:

@@ -8,19 +8,18 @@ namespace {
 class SrCnn final : public Method {
 public:
     SrCnn(Backend &backend, const Plan &plan, const net::Graph &graph)
-        : components_(plan.treated),
+        : Method(enlarging(plan.input, whole_factor(plan))),
           net_(backend.make_net(graph, grid_of(plan.input, 0).size(), net::centred))
     {
     }
 
     void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
     {
-        for (int component = 0; component < components_; component++)
+        for (int component = 0; component < layout().components(); component++)
             net_->run(&window[window.centre][component], &targets[component], nullptr);
     }
 
 private:
-    int components_;
     std::unique_ptr<net::Net> net_;
 };
 
@@ -33,7 +32,8 @@ std::unique_ptr<Method> make_method_with(Backend &backend, const Plan &plan, con
 
 std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan)
 {
-    return make_method_with(backend, plan, load_model(plan, read_model));
+    const net::Graph graph = load_model(plan, model_family(plan), read_model);
+    return whole_factor(plan) > 1 ? make_method_with(backend, plan, graph) : nullptr;
 }
 
 } // namespace upres::srcnn

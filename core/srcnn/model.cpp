@@ -1,6 +1,6 @@
 #include "core/srcnn/model.h"
 
-#include "core/model/parsers.h"
+#include "core/model/embedded.h"
 #include "core/net/read.h"
 
 namespace upres::srcnn {
@@ -14,12 +14,13 @@ net::Graph read_model(const ModelFile &file)
 
 net::Graph clean_network(UpresPreset preset, int factor)
 {
-    return read_model(parse_model(embedded_model(UPRES_SRCNN, preset, factor)));
+    return read_model(parse_model(embedded_model(text("srcnn-%s-x%d", preset_name(preset), factor))));
 }
 
-void check_model(const Plan &plan)
+std::string model_family(const Plan &plan)
 {
-    load_model(plan, read_model);
+    const UpresPreset preset = plan.config.preset;
+    return text("srcnn-%s", preset_name(preset == UPRES_PRESET_SLOW ? UPRES_PRESET_MEDIUM : preset));
 }
 
 } // namespace upres::srcnn

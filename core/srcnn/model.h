@@ -11,7 +11,7 @@ net::Graph read_model(const ModelFile &file);
 // The built-in network for pristine sources. It takes one plane of net::centred samples.
 net::Graph clean_network(UpresPreset preset, int factor);
 
-// Fails if the plan's model cannot be used.
-void check_model(const Plan &plan);
+// The name of the plan's embedded models, without the factor.
+std::string model_family(const Plan &plan);
 
 } // namespace upres::srcnn

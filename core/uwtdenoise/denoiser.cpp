@@ -20,8 +20,8 @@ Buffer upload_table(Backend &backend, const Table &table)
 class Denoiser final : public Method {
 public:
     Denoiser(Backend &backend, const Plan &plan, const Settings &settings, Parts parts)
-        : backend_(backend), plan_(plan), settings_(settings), count_(plan.treated),
-          stages_(std::move(parts.stages)),
+        : Method(same_size(plan.input)), backend_(backend), plan_(plan), settings_(settings),
+          count_(layout().components()), stages_(std::move(parts.stages)),
           motion_(backend, std::move(parts.flow), settings.flow, {plan.input.width, plan.input.height},
                   plan.past, plan.future),
           interpolator_(upload_table(backend, make_interpolator())),

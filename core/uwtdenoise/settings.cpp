@@ -35,6 +35,13 @@ int default_radius(UpresPreset preset)
     return presets[preset].radius;
 }
 
+void check(const UpresConfig &config)
+{
+    Plan plan{};
+    plan.config = config;
+    settings_of(plan);
+}
+
 Settings settings_of(const Plan &plan)
 {
     const UpresConfig &config = plan.config;

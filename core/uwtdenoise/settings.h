@@ -15,7 +15,8 @@ struct Settings {
 
 int default_radius(UpresPreset preset);
 
-// Fails if the configuration's choices are out of range or do not go together.
+// Both fail if the configuration's choices are out of range or do not go together.
+void check(const UpresConfig &config);
 Settings settings_of(const Plan &plan);
 
 } // namespace upres::uwtdenoise

@@ -136,8 +136,8 @@ UPRES_VECTORISED void upscale_band(const Job &job, int top, int bottom)
 
 class LutSr final : public Method {
 public:
-    LutSr(Device &device, const Plan &plan)
-        : device_(device), components_(plan.treated), model_(load_model(plan, read_model)),
+    LutSr(Device &device, const Plan &plan, Model model)
+        : Method(enlarging(plan.input, model.scale)), device_(device), model_(std::move(model)),
           weights_(weight_map_for(plan))
     {
         // The last vector overhangs its block.
@@ -152,7 +152,7 @@ public:
 
     void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
     {
-        for (int component = 0; component < components_; component++) {
+        for (int component = 0; component < layout().components(); component++) {
             const Job job{model_, entries_.data<int16_t>(), window[window.centre][component],
                           targets[component], weights_};
             if (model_.rotnet)
@@ -174,7 +174,6 @@ private:
     }
 
     Device &device_;
-    int components_;
     Model model_;
     WeightMap weights_;
     Buffer entries_, tiles_;
@@ -184,7 +183,10 @@ private:
 
 std::unique_ptr<Method> make_lutsr(Device &device, const Plan &plan)
 {
-    return std::make_unique<LutSr>(device, plan);
+    Model model = load_model(plan, model_family(plan), read_model);
+    if (whole_factor(plan) == 1)
+        return nullptr;
+    return std::make_unique<LutSr>(device, plan, std::move(model));
 }
 
 } // namespace upres::cpu

@@ -1,8 +1,9 @@
-// The plain definition of resampling and colour conversion.
+// The plain definition of resampling, colour conversion and mending.
 #include <algorithm>
 
 #include "core/resample/args.h"
 #include "core/resample/colour.h"
+#include "core/resample/mend.h"
 #include "cpu/runtime/device.h"
 
 namespace upres::cpu {
@@ -73,6 +74,29 @@ UPRES_VECTORISED void resample_tile(const ResampleArgs args, const Tile tile)
         }
 }
 
+// Whether alpha changes under the taps of a tile. In most tiles it does not, and that is quick to see.
+bool has_alpha_edge(const MendArgs &args, const Tile &tile)
+{
+    const int left = args.across.first[tile.left], top = args.down.first[tile.top];
+    const int right = args.across.first[tile.left + tile.width - 1] + args.across.taps;
+    const int bottom = args.down.first[tile.top + tile.height - 1] + args.down.taps;
+    Extremes alphas;
+    for (int y = top; y < bottom; y++)
+        for (int x = left; x < right; x++)
+            alphas.add(args.alpha_at(x, y));
+    return alphas.low != alphas.high;
+}
+
+void mend_tile(MendArgs args, const Tile &tile)
+{
+    args.has_alpha = args.has_alpha && has_alpha_edge(args, tile);
+    if (!args.has_alpha && !args.hdr)
+        return;
+    for (int y = tile.top; y < tile.top + tile.height; y++)
+        for (int x = tile.left; x < tile.left + tile.width; x++)
+            args.mend(x, y);
+}
+
 } // namespace
 
 void Device::resample(const ResampleArgs &args)
@@ -91,6 +115,15 @@ void Device::convert_colour(const ColourArgs &args)
         for (int y = top; y < bottom; y++)
             for (int x = 0; x < args.to[0].width; x++)
                 args.convert(x, y);
+    });
+}
+
+void Device::mend(const MendArgs &args)
+{
+    constexpr int side = tile_height;
+    parallel_rows(args.to.height, side, [&](int top, int bottom, int /*worker*/) {
+        for (int left = 0; left < args.to.width; left += side)
+            mend_tile(args, {0, left, top, std::min(side, args.to.width - left), bottom - top});
     });
 }
 

@@ -24,7 +24,10 @@ namespace upres::cpu {
 
 class Device final : public Backend {
 public:
-    explicit Device(int threads) : pool_(threads) {}
+    explicit Device(int threads, UpresCpuPath path = UPRES_CPU_BEST) : pool_(threads), path_(path) {}
+
+    // How networks are to be run.
+    UpresCpuPath path() const { return path_; }
 
     // For sizing scratch memory: a task's `worker` is below this.
     int workers() const { return pool_.workers(); }
@@ -51,12 +54,14 @@ public:
     void resample(const ResampleArgs &args) override;
     void convert_colour(const ColourArgs &args) override;
     std::unique_ptr<net::Net> make_net(const net::Graph &graph, Size picture, net::Scaling scaling) override;
+    void mend(const MendArgs &args) override;
 
 private:
     void *allocate(size_t bytes) override;
     void release(void *memory) noexcept override;
 
     ThreadPool pool_;
+    UpresCpuPath path_;
 };
 
 } // namespace upres::cpu

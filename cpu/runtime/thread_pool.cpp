@@ -3,6 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <system_error>
+
+#include "core/error.h"
 
 namespace upres::cpu {
 namespace {
@@ -23,6 +26,13 @@ ThreadPool::ThreadPool(int threads)
     try {
         for (int worker = 1; worker < count; worker++)
             threads_.emplace_back(&ThreadPool::serve, this, worker);
+    } catch (const std::system_error &error) {
+        stop();
+        fail(UPRES_ERROR_MEMORY,
+             "only %d of %d threads could start (%s), since a limit on memory or processes was reached; "
+             "raise it "
+             "(ulimit -v or -u, or the container's), or ask for fewer threads (in ffmpeg, -filter_threads)",
+             workers(), count, error.what());
     } catch (...) {
         stop();
         throw;

@@ -2,8 +2,6 @@
 
 #include "cuda/flow/blocks.h"
 
-UPRES_EMBEDDED(fatbin_flow)
-
 namespace upres::cuda {
 namespace {
 
@@ -11,10 +9,10 @@ class FlowStages final : public flow::Stages {
 public:
     explicit FlowStages(Device &device)
         : device_(device),
-          shrink_(device.kernel(fatbin_flow(), "flow_shrink", {flow_block_width, flow_block_height})),
-          warp_(device.kernel(fatbin_flow(), "flow_warp", {flow_quad_columns, flow_quad_rows})),
-          find_cut_(device.kernel(fatbin_flow(), "flow_find_cut", {flow_cut_threads})),
-          paint_(device.kernel(fatbin_flow(), "flow_paint", {flow_block_width, flow_block_height}))
+          shrink_(device.kernel(fatbin("flow/flow"), "flow_shrink", {flow_block_width, flow_block_height})),
+          warp_(device.kernel(fatbin("flow/flow"), "flow_warp", {flow_quad_columns, flow_quad_rows})),
+          find_cut_(device.kernel(fatbin("flow/flow"), "flow_find_cut", {flow_cut_threads})),
+          paint_(device.kernel(fatbin("flow/flow"), "flow_paint", {flow_block_width, flow_block_height}))
     {
     }
 

@@ -5,10 +5,6 @@
 #include "core/lutsr/model.h"
 #include "cuda/lutsr/args.h"
 
-UPRES_EMBEDDED(fatbin_lutsr_pixels)
-UPRES_EMBEDDED(fatbin_lutsr_squares)
-UPRES_EMBEDDED(fatbin_rotnet)
-
 namespace upres::cuda {
 namespace {
 
@@ -58,16 +54,17 @@ std::vector<uint32_t> lay_out_tables(const Model &model)
 class LutSr final : public Method {
 public:
     LutSr(Device &device, const Plan &plan, const Model &model)
-        : device_(device), components_(plan.treated), scale_(model.scale), convention_(model.convention),
-          weights_(weight_map_for(plan)), tables_(device.upload(lay_out_tables(model))),
+        : Method(enlarging(plan.input, model.scale)), device_(device), scale_(model.scale),
+          convention_(model.convention), weights_(weight_map_for(plan)),
+          tables_(device.upload(lay_out_tables(model))),
           upscale_(device.kernel(
-              by_squares(scale_) ? fatbin_lutsr_squares() : fatbin_lutsr_pixels(),
+              by_squares(scale_) ? fatbin("lutsr/lutsr_squares") : fatbin("lutsr/lutsr_pixels"),
               text("lutsr_x%d_t%d%s", model.scale, model.tables, model.rotnet ? "_weighted" : ""),
               {threads(scale_)}))
     {
         if (!model.rotnet)
             return;
-        weigh_ = device.kernel(fatbin_rotnet(), "lutsr_weigh", {rot_team});
+        weigh_ = device.kernel(fatbin("lutsr/rotnet"), "lutsr_weigh", {rot_team});
         net_ = device.upload(&*model.rotnet, sizeof(RotNet));
         tiles_ = Buffer(device, sizeof(RotationWeights) * weights_.columns * weights_.rows);
         weights_.tiles = tiles_.data<RotationWeights>();
@@ -75,7 +72,7 @@ public:
 
     void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
     {
-        for (int component = 0; component < components_; component++) {
+        for (int component = 0; component < layout().components(); component++) {
             const Source &source = window[window.centre][component];
             if (weights_.tiles)
                 device_.launch(weigh_, {weights_.columns, weights_.rows},
@@ -88,7 +85,6 @@ public:
 
 private:
     Device &device_;
-    int components_;
     int scale_;
     Convention convention_;
     WeightMap weights_;
@@ -100,7 +96,10 @@ private:
 
 std::unique_ptr<Method> make_lutsr(Device &device, const Plan &plan)
 {
-    return std::make_unique<LutSr>(device, plan, load_model(plan, read_model));
+    const Model model = load_model(plan, model_family(plan), read_model);
+    if (whole_factor(plan) == 1)
+        return nullptr;
+    return std::make_unique<LutSr>(device, plan, model);
 }
 
 } // namespace upres::cuda

@@ -3,9 +3,6 @@
 #include "cuda/flow/stages.h"
 #include "cuda/mfsr/blocks.h"
 
-UPRES_EMBEDDED(fatbin_mfsr_prepare)
-UPRES_EMBEDDED(fatbin_mfsr_iterate)
-
 namespace upres::cuda {
 namespace {
 
@@ -23,16 +20,17 @@ class MfsrStages final : public mfsr::Stages {
 public:
     MfsrStages(Device &device, Size size, int factor)
         : device_(device), size_(size), cells_(tiles(size, mfsr_columns, mfsr_rows)),
-          blur_picture_(device.kernel(fatbin_mfsr_prepare(), text("mfsr_blur_picture_x%d", factor), block)),
-          align_(device.kernel(fatbin_mfsr_prepare(), "mfsr_align", tall_block)),
-          weigh_(device.kernel(fatbin_mfsr_prepare(), "mfsr_weigh", block)),
-          find_evidence_(device.kernel(fatbin_mfsr_prepare(), "mfsr_find_evidence", block)),
-          shape_(device.kernel(fatbin_mfsr_prepare(), text("mfsr_shape_x%d", factor), block)),
-          project_(device.kernel(fatbin_mfsr_iterate(), text("mfsr_project_x%d", factor), block)),
-          compare_(device.kernel(fatbin_mfsr_iterate(), "mfsr_compare", tall_block)),
-          descend_(device.kernel(fatbin_mfsr_iterate(), text("mfsr_descend_x%d", factor), block)),
-          halve_(device.kernel(fatbin_mfsr_prepare(), "mfsr_halve", block)),
-          finish_(device.kernel(fatbin_mfsr_prepare(), text("mfsr_finish_x%d", factor), block))
+          blur_picture_(
+              device.kernel(fatbin("mfsr/mfsr_prepare"), text("mfsr_blur_picture_x%d", factor), block)),
+          align_(device.kernel(fatbin("mfsr/mfsr_prepare"), "mfsr_align", tall_block)),
+          weigh_(device.kernel(fatbin("mfsr/mfsr_prepare"), "mfsr_weigh", block)),
+          find_evidence_(device.kernel(fatbin("mfsr/mfsr_prepare"), "mfsr_find_evidence", block)),
+          shape_(device.kernel(fatbin("mfsr/mfsr_prepare"), text("mfsr_shape_x%d", factor), block)),
+          project_(device.kernel(fatbin("mfsr/mfsr_iterate"), text("mfsr_project_x%d", factor), block)),
+          compare_(device.kernel(fatbin("mfsr/mfsr_iterate"), "mfsr_compare", tall_block)),
+          descend_(device.kernel(fatbin("mfsr/mfsr_iterate"), text("mfsr_descend_x%d", factor), block)),
+          halve_(device.kernel(fatbin("mfsr/mfsr_prepare"), "mfsr_halve", block)),
+          finish_(device.kernel(fatbin("mfsr/mfsr_prepare"), text("mfsr_finish_x%d", factor), block))
     {
     }
 

@@ -1,10 +1,9 @@
 // Launches the kernels that every filter shares.
 #include "core/error.h"
 #include "core/resample/colour.h"
+#include "core/resample/mend.h"
 #include "cuda/resample/args.h"
 #include "cuda/runtime/device.h"
-
-UPRES_EMBEDDED(fatbin_resample)
 
 namespace upres::cuda {
 namespace {
@@ -27,10 +26,12 @@ constexpr Variant variants[] = {UPRES_RESAMPLE_VARIANTS(LIST_VARIANT)};
 void Device::load_shared_kernels()
 {
     for (const Variant &variant : variants)
-        resamplers_.push_back(kernel(fatbin_resample(),
+        resamplers_.push_back(kernel(fatbin("resample/resample"),
                                      text("resample_u%d_s%d_t%d", variant.bits, variant.step, variant.taps),
                                      {resample_threads}));
-    convert_colour_ = kernel(fatbin_resample(), "convert_colour", {colour_tile_width, colour_tile_height});
+    convert_colour_ =
+        kernel(fatbin("resample/resample"), "convert_colour", {colour_tile_width, colour_tile_height});
+    mend_ = kernel(fatbin("resample/resample"), "mend", {colour_tile_width, colour_tile_height});
 }
 
 void Device::resample(const ResampleArgs &args)
@@ -49,6 +50,11 @@ void Device::convert_colour(const ColourArgs &args)
 {
     const Size pixels{args.to[0].width, args.to[0].height};
     launch(convert_colour_, tiles(pixels, colour_tile_width, colour_tile_height), args);
+}
+
+void Device::mend(const MendArgs &args)
+{
+    launch(mend_, tiles({args.to.width, args.to.height}, colour_tile_width, colour_tile_height), args);
 }
 
 } // namespace upres::cuda

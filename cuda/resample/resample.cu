@@ -1,9 +1,10 @@
-// Resampling, with both passes and the change of format in one kernel, and colour conversion.
+// Resampling, with both passes and the change of format in one kernel; colour conversion; and mending.
 //
 // A block makes 128 samples by 32 or 64 rows. With two lanes its columns alternate between them, as NV12
 // stores chroma. It filters the input rows that it needs into shared memory, then sums those down the
 // columns. A large reduction needs more rows than fit, and takes them in several batches.
 #include "core/resample/colour.h"
+#include "core/resample/mend.h"
 #include "cuda/resample/args.h"
 #include "cuda/runtime/kernel.cuh"
 
@@ -96,8 +97,16 @@ __device__ __forceinline__ void write_sums(const ResampleArgs &args, int sample,
         for (int row = 0; row < run; row++, address += to.pitch) {
             int codes[run];
 #pragma unroll
+            for (int i = 0; i < run; i++)
+                codes[i] = shift_rounded(sums[row][i], tap_bits);
+            if (to.dither) {
+#pragma unroll
+                for (int i = 0; i < run; i++)
+                    codes[i] += args.to[i % 2].dither_at((sample + i) >> lane_bits, y + row);
+            }
+#pragma unroll
             for (int i = 0; i < run; i++) // with one lane, to[1] repeats to[0]
-                codes[i] = args.to[i % 2].encoding.code(shift_rounded(sums[row][i], tap_bits));
+                codes[i] = args.to[i % 2].encoding.code(codes[i]);
             if (row < rows)
                 store_packed(address, to, codes);
         }
@@ -170,6 +179,14 @@ UPRES_KERNEL(convert_colour, ColourArgs, (colour_tile_width * colour_tile_height
     const int y = blockIdx.y * colour_tile_height + threadIdx.y;
     if (x < args.to[0].width && y < args.to[0].height)
         args.convert(x, y);
+}
+
+UPRES_KERNEL(mend, MendArgs, (colour_tile_width * colour_tile_height), 4)
+{
+    const int x = blockIdx.x * colour_tile_width + threadIdx.x;
+    const int y = blockIdx.y * colour_tile_height + threadIdx.y;
+    if (x < args.to.width && y < args.to.height)
+        args.mend(x, y);
 }
 
 } // namespace upres::cuda

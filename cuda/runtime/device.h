@@ -18,6 +18,9 @@ inline Extent tiles(Size size, int tile_width, int tile_height, int layers = 1)
     return {divide_up(size.width, tile_width), divide_up(size.height, tile_height), layers};
 }
 
+// The kernels of cuda/NAME.cu, for a name such as "lutsr/rotnet". Fails for any other.
+Bytes fatbin(const std::string &name);
+
 class Device final : public Backend {
 public:
     explicit Device(const UpresDevice &settings);
@@ -49,6 +52,7 @@ public:
     void resample(const ResampleArgs &args) override;
     void convert_colour(const ColourArgs &args) override;
     std::unique_ptr<net::Net> make_net(const net::Graph &graph, Size picture, net::Scaling scaling) override;
+    void mend(const MendArgs &args) override;
 
 private:
     struct Module {
@@ -73,7 +77,7 @@ private:
     size_t max_shared_bytes_ = 0;
     std::vector<Module> modules_;
     std::vector<Kernel> resamplers_;
-    Kernel convert_colour_;
+    Kernel convert_colour_, mend_;
 };
 
 } // namespace upres::cuda

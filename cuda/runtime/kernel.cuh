@@ -63,26 +63,43 @@ __device__ __forceinline__ void store_packed(uint8_t *address, const Target &tar
     }
 }
 
+// The codes of a block of levels, Width to a row, whose first lies at (x, y). It equals Target::code(), with
+// one branch for the whole block.
+template <int Width, int Count>
+__device__ __forceinline__ void encode(const Target &target, int x, int y, const int (&levels)[Count],
+                                       int (&codes)[Count / Width][Width])
+{
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        codes[i / Width][i % Width] = levels[i];
+    if (target.dither) {
+#pragma unroll
+        for (int i = 0; i < Count; i++)
+            codes[i / Width][i % Width] += target.dither_at(x + i % Width, y + i / Width);
+    }
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        codes[i / Width][i % Width] = target.encoding.code(codes[i / Width][i % Width]);
+}
+
 // Writes Count levels along row y from column x, leaving out any beyond the right edge.
 template <int Count>
 __device__ __forceinline__ void store_run(const Target &target, int x, int y, const int (&levels)[Count])
 {
-    int codes[Count];
-#pragma unroll
-    for (int i = 0; i < Count; i++)
-        codes[i] = target.encoding.code(levels[i]);
+    int codes[1][Count];
+    encode<Count>(target, x, y, levels, codes);
     if constexpr ((Count & (Count - 1)) == 0) {
         uint8_t *address = target.address(x, y);
         const bool aligned = (reinterpret_cast<uintptr_t>(address) & (Count * target.bytes - 1)) == 0;
         if (aligned && target.step == target.bytes && x + Count <= target.width) {
-            store_packed(address, target, codes);
+            store_packed(address, target, codes[0]);
             return;
         }
     }
 #pragma unroll
     for (int i = 0; i < Count; i++)
         if (x + i < target.width)
-            target.store_code(x + i, y, codes[i]);
+            target.store_code(x + i, y, codes[0][i]);
 }
 
 // Writes Side x Side levels, row by row, to a block that lies wholly inside the target; x is a multiple of
@@ -96,9 +113,7 @@ __device__ __forceinline__ void store_block(const Target &target, int x, int y,
         Side != 3 && target.step == target.bytes && (address_bits & (Side * target.bytes - 1)) == 0;
     uint8_t *address = target.address(x, y);
     int codes[Side][Side];
-#pragma unroll
-    for (int i = 0; i < Side * Side; i++)
-        codes[i / Side][i % Side] = target.encoding.code(levels[i]);
+    encode<Side>(target, x, y, levels, codes);
     if (packed) {
         if constexpr (Side != 3) {
 #pragma unroll

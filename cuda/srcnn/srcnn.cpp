@@ -4,10 +4,6 @@
 #include "cuda/srcnn/args.h"
 #include "cuda/srcnn/weights.h"
 
-UPRES_EMBEDDED(fatbin_shuffle)
-UPRES_EMBEDDED(fatbin_shuffle_hopper)
-UPRES_EMBEDDED(fatbin_srcnn915)
-
 namespace upres::cuda {
 namespace {
 
@@ -74,10 +70,12 @@ public:
         const int blocks_per_multiprocessor = channels == 16 ? 2 : 1;
         const size_t shared_bytes = fit_steps(device, channels, blocks_per_multiprocessor, hopper);
         if (hopper)
-            kernel_ = device.kernel(fatbin_shuffle_hopper(), "shuffle_c32_hopper", {threads}, shared_bytes);
+            kernel_ =
+                device.kernel(fatbin("srcnn/shuffle_hopper"), "shuffle_c32_hopper", {threads}, shared_bytes);
         else
-            kernel_ = device.kernel(fatbin_shuffle(), text("shuffle_c%d_%s", channels, instruction(device)),
-                                    {threads}, shared_bytes);
+            kernel_ =
+                device.kernel(fatbin("srcnn/shuffle"), text("shuffle_c%d_%s", channels, instruction(device)),
+                              {threads}, shared_bytes);
 
         const int useful_columns = columns - 2 * (args_.inner + 1);
         args_.strips = share_strips(divide_up(picture.width, useful_columns), picture.height,
@@ -120,7 +118,7 @@ public:
         args_.residual = network.residual;
         args_.strips = share_strips(divide_up(picture.width, columns(scale) - 2), picture.height * scale,
                                     2 * device.multiprocessors());
-        kernel_ = device.kernel(fatbin_srcnn915(), text("srcnn915_x%d_%s", scale, instruction(device)),
+        kernel_ = device.kernel(fatbin("srcnn/srcnn915"), text("srcnn915_x%d_%s", scale, instruction(device)),
                                 {threads(scale)});
     }
 };

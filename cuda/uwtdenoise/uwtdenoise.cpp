@@ -6,11 +6,6 @@
 #include "cuda/uwtdenoise/blocks.h"
 #include "cuda/wavelet/stages.h"
 
-UPRES_EMBEDDED(fatbin_denoise_space)
-UPRES_EMBEDDED(fatbin_denoise_time)
-UPRES_EMBEDDED(fatbin_denoise_levels)
-UPRES_EMBEDDED(fatbin_denoise_noise)
-
 namespace upres::cuda {
 namespace {
 
@@ -26,23 +21,28 @@ class DenoiserStages final : public Stages {
 public:
     DenoiserStages(Device &device, const wavelet::Kind &kind)
         : device_(device), taps_(wavelet::bank_of(kind.wavelet).low.taps),
-          survey_(device.kernel(fatbin_denoise_noise(), "denoise_survey", {denoise_survey_threads})),
-          estimate_(device.kernel(fatbin_denoise_noise(), "denoise_estimate", {denoise_estimate_threads}))
+          survey_(
+              device.kernel(fatbin("uwtdenoise/denoise_noise"), "denoise_survey", {denoise_survey_threads})),
+          estimate_(device.kernel(fatbin("uwtdenoise/denoise_noise"), "denoise_estimate",
+                                  {denoise_estimate_threads}))
     {
         const std::string precision = kind.sample == UPRES_SAMPLE_FP16 ? "_fp16" : "_fp32";
         const Extent cells{denoise_cell_columns, denoise_cell_rows};
         const Extent points{denoise_point_columns, denoise_point_rows};
-        align_ = device.kernel(fatbin_denoise_time(), "denoise_align", cells);
-        merge_ = device.kernel(fatbin_denoise_time(), "denoise_merge" + precision, cells);
-        refine_ = device.kernel(fatbin_denoise_space(), "denoise_refine" + precision,
+        align_ = device.kernel(fatbin("uwtdenoise/denoise_time"), "denoise_align", cells);
+        merge_ = device.kernel(fatbin("uwtdenoise/denoise_time"), "denoise_merge" + precision, cells);
+        refine_ = device.kernel(fatbin("uwtdenoise/denoise_space"), "denoise_refine" + precision,
                                 {denoise_refine_columns, denoise_refine_rows});
-        finish_ = device.kernel(fatbin_denoise_space(), "denoise_finish" + precision, points);
+        finish_ = device.kernel(fatbin("uwtdenoise/denoise_space"), "denoise_finish" + precision, points);
         if (kind.transform == UPRES_TRANSFORM_DWT) {
-            shrink_ = device.kernel(fatbin_denoise_space(), "denoise_shrink_decimated" + precision, points);
+            shrink_ = device.kernel(fatbin("uwtdenoise/denoise_space"),
+                                    "denoise_shrink_decimated" + precision, points);
         } else {
             const Extent warps{denoise_lanes, denoise_level_warps};
-            smooth_ = device.kernel(fatbin_denoise_levels(), "denoise_smooth_" + kind.name(), warps);
-            shrink_ = device.kernel(fatbin_denoise_levels(), "denoise_shrink_" + kind.name(), warps);
+            smooth_ =
+                device.kernel(fatbin("uwtdenoise/denoise_levels"), "denoise_smooth_" + kind.name(), warps);
+            shrink_ =
+                device.kernel(fatbin("uwtdenoise/denoise_levels"), "denoise_shrink_" + kind.name(), warps);
         }
     }
 

@@ -2,9 +2,6 @@
 
 #include "cuda/wavelet/blocks.h"
 
-UPRES_EMBEDDED(fatbin_undecimated)
-UPRES_EMBEDDED(fatbin_lifting)
-
 namespace upres::cuda {
 namespace {
 
@@ -25,8 +22,8 @@ public:
 private:
     Kernel find(const std::string &name)
     {
-        return decimated_ ? device_.kernel(fatbin_lifting(), name, {lifting_columns, lifting_strips})
-                          : device_.kernel(fatbin_undecimated(), name, {uwt_threads});
+        return decimated_ ? device_.kernel(fatbin("wavelet/lifting"), name, {lifting_columns, lifting_strips})
+                          : device_.kernel(fatbin("wavelet/undecimated"), name, {uwt_threads});
     }
 
     Extent grid(const wavelet::LevelArgs &args) const

@@ -3,7 +3,7 @@
 
 CONFIG_HEADING='# Written by configure.sh.'
 
-upres_version() { sed -n 's/^UPRES_VERSION := //p' "$ROOT/mk/library.mk"; }
+upres_version() { sed -n 's/^#define UPRES_VERSION_[A-Z]* //p' "$ROOT/engine/upres.h" | paste -sd.; }
 
 # FFmpeg's configure detects nothing: each library is asked for by name, so that it fails if one is unusable.
 ffmpeg_flags() {

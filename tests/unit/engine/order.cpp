@@ -22,6 +22,7 @@ public:
     {
         return nullptr;
     }
+    void mend(const upres::MendArgs & /*args*/) override {}
 
 private:
     void *allocate(size_t bytes) override { return new uint8_t[bytes]; }
@@ -29,6 +30,8 @@ private:
 };
 
 class IdleMethod final : public upres::Method {
+public:
+    using Method::Method;
     void run(const upres::Window & /*window*/, UpresFrame & /*frame*/,
              const upres::Targets & /*targets*/) override
     {
@@ -46,8 +49,9 @@ std::vector<bool> independent_resamples(const std::string &pix_fmt, float streng
     Recorder recorder;
     const upres::Picture input(recorder, plan.input), output(recorder, plan.output);
     const upres::Sources sources = upres::sources_of(plan.input, input.planes());
-    IdleMethod method;
-    upres::Renderer(recorder, plan).render(&method, {0, 0, 0, &sources, 1}, job.settings, output.planes());
+    IdleMethod method(upres::enlarging(plan.input, 2));
+    upres::Renderer(recorder, plan, &method)
+        .render({0, 0, 0, &sources, 1}, sources, job.settings, output.planes());
     return recorder.independent;
 }
 

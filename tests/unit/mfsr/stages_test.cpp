@@ -152,8 +152,8 @@ std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, 
     upres::Plan plan{};
     plan.config = Job(UPRES_MFSR, UPRES_PRESET_MEDIUM, start.format, 1).config;
     plan.config.iterations = 2;
-    plan.factor = footage.factor;
-    plan.input = plan.output = start.format;
+    plan.input = format("gray", footage.width, footage.height);
+    plan.output = start.format;
 
     std::vector<Snapshot> snapshots;
     mfsr::Reconstruction reconstruction(rig.backend(), std::make_unique<Recorder>(rig, footage, snapshots),
