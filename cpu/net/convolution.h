@@ -3,6 +3,7 @@
 
 #include "cpu/net/epilogue.h"
 #include "cpu/net/kernels.h"
+#include "cpu/runtime/device.h"
 
 namespace upres::cpu {
 

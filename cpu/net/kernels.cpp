@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "core/error.h"
+
 #define UNROLL _Pragma("GCC unroll 8")
 
 namespace upres::cpu {
@@ -163,22 +165,30 @@ INSTANTIATE(avx512, 64, 8, (target("avx512f")))
 
 } // namespace
 
-bool offers(NetPath path)
+bool offers(UpresCpuPath path)
 {
 #ifdef __x86_64__
-    if (path == NetPath::avx2)
+    if (path == UPRES_CPU_AVX2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    if (path == NetPath::avx512)
+    if (path == UPRES_CPU_AVX512)
         return __builtin_cpu_supports("avx512f");
 #endif
-    return path <= NetPath::portable;
+    return path <= UPRES_CPU_PORTABLE;
 }
 
-const Kernels &kernels_for([[maybe_unused]] NetPath path)
+const Kernels &kernels_for(UpresCpuPath path)
 {
+    if (!offers(path))
+        fail(UPRES_ERROR_DEVICE, "this processor has no %s; leave the CPU path at its default",
+             path == UPRES_CPU_AVX2 ? "AVX2" : "AVX-512");
 #ifdef __x86_64__
-    if (path > NetPath::portable)
-        return path == NetPath::avx2 ? avx2::kernels : avx512::kernels;
+    const auto takes = [&](UpresCpuPath set) {
+        return path == set || (path == UPRES_CPU_BEST && offers(set));
+    };
+    if (takes(UPRES_CPU_AVX512))
+        return avx512::kernels;
+    if (takes(UPRES_CPU_AVX2))
+        return avx2::kernels;
 #endif
     return portable::kernels;
 }

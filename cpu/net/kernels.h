@@ -1,7 +1,8 @@
 // The inner loops of a convolution, once for each instruction set.
 #pragma once
 
-#include "cpu/net/net.h"
+#include "core/portable.h"
+#include "core/upres_types.h"
 
 namespace upres::cpu {
 
@@ -42,7 +43,10 @@ struct Kernels {
     void (*from_terms)(const Patch &block, const float *terms, ptrdiff_t term_step);
 };
 
-// For any path that is offered, but the reference.
-const Kernels &kernels_for(NetPath path);
+// Whether this processor can run it.
+bool offers(UpresCpuPath path);
+
+// For any path but the reference. Fails if it is not offered.
+const Kernels &kernels_for(UpresCpuPath path);
 
 } // namespace upres::cpu

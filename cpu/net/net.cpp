@@ -1,7 +1,5 @@
 // Each thread takes a tile of the picture through all the nodes, in an arena of its own. The tiles do not
 // depend on the number of threads, so neither do the pixels.
-#include "cpu/net/net.h"
-
 #include <optional>
 #include <utility>
 
@@ -213,19 +211,11 @@ private:
 
 } // namespace
 
-std::unique_ptr<Net> make_net(Device &device, const Graph &graph, Size picture, Scaling scaling, NetPath path)
-{
-    if (path == NetPath::reference)
-        return make_reference_net(device, graph, picture, scaling);
-    return std::make_unique<TiledNet>(device, graph, picture, scaling, kernels_for(path));
-}
-
 std::unique_ptr<Net> Device::make_net(const Graph &graph, Size picture, Scaling scaling)
 {
-    const NetPath best = offers(NetPath::avx512) ? NetPath::avx512
-                         : offers(NetPath::avx2) ? NetPath::avx2
-                                                 : NetPath::portable;
-    return cpu::make_net(*this, graph, picture, scaling, best);
+    if (path() == UPRES_CPU_REFERENCE)
+        return make_reference_net(*this, graph, picture, scaling);
+    return std::make_unique<TiledNet>(*this, graph, picture, scaling, kernels_for(path()));
 }
 
 } // namespace upres::cpu

@@ -1,7 +1,7 @@
 // The plain definition of a network's result, which every other path is checked against.
 #pragma once
 
-#include "cpu/net/net.h"
+#include "cpu/runtime/device.h"
 
 namespace upres::cpu {
 
