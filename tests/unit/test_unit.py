@@ -14,7 +14,7 @@ CASES = execute([PROGRAM, *MODE, "--list"]).stdout.decode().split() if PROGRAM.e
 # Cases so named are small, and between them launch every kernel.
 COMPACT_CASES = [case for case in CASES if ".compact" in case]
 # The other suites' own kernels are the same on every path, so compute-sanitizer sees them once.
-SUITES_WITH_KERNELS_BY_PATH = ["srcnn"]
+SUITES_WITH_KERNELS_BY_PATH = ["net", "srcnn"]
 COMPUTE_SANITIZER = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
 
 
