@@ -17,8 +17,8 @@ from .lutsr import TableEntries, TableNetwork
 from .lutsr_frames import ERROR_FLOOR, Patches, PatchSampler
 from .modelfile import Model
 
-_DRAFT_SHARE = 0.55  # of the time
-_CLEAN_SHARE = 0.22  # of the patches; more gains on pristine sources and loses on encoded ones
+_DRAFT_SHARE = 0.65  # of the time
+_CLEAN_SHARE = 0.2  # of the patches; more gains on pristine sources and loses on encoded ones
 _COARSE_SPREADS = (4, 8)
 _SCORED_PERIOD = 5  # one held-out frame in so many
 
