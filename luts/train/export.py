@@ -80,7 +80,9 @@ def _convolutions(state: dict[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
 
 def _architecture(shapes: dict[str, tuple[int, ...]], scale: int) -> str:
     if not 3 <= len(shapes) <= _MAX_DEPTH + 2:
-        raise ValueError(f"the network has {len(shapes)} convolutions; this command takes 3 to {_MAX_DEPTH + 2}")
+        raise ValueError(
+            f"the network has {len(shapes)} convolutions; this command takes 3 to {_MAX_DEPTH + 2}"
+        )
     channels, _, kernel, _ = next(iter(shapes.values()))
     if kernel == 9 and len(shapes) == len(_SRCNN915_SHAPES):
         architecture, expected = "srcnn915", _SRCNN915_SHAPES
@@ -136,7 +138,9 @@ def spoiled_picture(model: Model) -> str | None:
     rings = 128 + 80 * (4 * (positions.hypot(positions[:, None]) / 2).sin()).tanh()
     small = functional.avg_pool2d(rings[None], model.scale)[0]
     repeated = small.repeat_interleave(model.scale, 0).repeat_interleave(model.scale, 1)
-    ours, plain = (float((each - rings).square().mean().sqrt()) for each in (reference.forward(model, small), repeated))
+    ours, plain = (
+        float((each - rings).square().mean().sqrt()) for each in (reference.forward(model, small), repeated)
+    )
     if not ours <= _MAX_ERROR_RATIO * plain:
         return f"edges come out {ours:.0f} code values off, where repeating pixels is {plain:.0f} off"
     return None

@@ -30,7 +30,14 @@ def exported(folder, content, *options):
 @pytest.mark.parametrize("kind", ["shuffle", "plain", "residual"])
 def test_exported_model_computes_what_the_network_does(tmp_path, kind, divisor, mean):
     net = network(shuffle_shapes(depth=4) if kind == "shuffle" else SRCNN915).requires_grad_(False)
-    options = ["--force", "--divisor", str(divisor), "--mean", str(mean), *["--residual"] * (kind == "residual")]
+    options = [
+        "--force",
+        "--divisor",
+        str(divisor),
+        "--mean",
+        str(mean),
+        *["--residual"] * (kind == "residual"),
+    ]
     model = exported(tmp_path, {"state_dict": net.state_dict(), "epoch": 3}, *options)
     picture = torch.randint(256, (7, 9))
     samples = nn.functional.pad(picture[None] / divisor - mean, [6] * 4, mode="replicate")
