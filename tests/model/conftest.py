@@ -1,4 +1,4 @@
-"""Tests of upres/model. They are reported as skipped without PyTorch, ONNX and ONNX Runtime."""
+"""Tests of upres/model. They are reported as skipped without PyTorch, onnx, onnxruntime and safetensors."""
 
 import sys
 from pathlib import Path

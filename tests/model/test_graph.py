@@ -27,7 +27,15 @@ def every_op(padding="edge", fill="edge"):
     first = {"weight": normal(0, 0.1, (8, 6, 5, 5)), "bias": normal(0, 1, 8), "frame_bias": 2}
     add("a", "conv", both, padding=padding, activation="centred_relu", **first)
     add("b", "conv", "a", weight=normal(0, 0.1, (8, 8, 3, 3)), padding="none", add="a", activation="silu")
-    add("c", "pointwise", "b", weight=normal(0, 1, 8), activation="prelu", slopes=normal(0, 1, 8), multiply="a")
+    add(
+        "c",
+        "pointwise",
+        "b",
+        weight=normal(0, 1, 8),
+        activation="prelu",
+        slopes=normal(0, 1, 8),
+        multiply="a",
+    )
     add("detail", "depth_to_space", add("d", "mean", "b", "c"), block=2)
     add("chroma", "conv", "detail", weight=normal(0, 0.1, (2, 2, 3, 3)), padding="none")
     graph.outputs = [add("luma", "enlarge", "y", up=2, interpolation="cubic", a=-0.75), "chroma"]

@@ -28,7 +28,12 @@ def batch_norm(channels):
 
 def between(step, width=8):
     """`step` on the features between two convolutions."""
-    return Wired(lambda x, a, b, *more: b(step(a(x))), conv(3, 8), conv(width, 3), *[step] * isinstance(step, nn.Module))
+    return Wired(
+        lambda x, a, b, *more: b(step(a(x))),
+        conv(3, 8),
+        conv(width, 3),
+        *[step] * isinstance(step, nn.Module),
+    )
 
 
 def padded_to(multiple, mode):
@@ -112,9 +117,15 @@ NETWORKS = {
     "bicubic base": (on_base("bicubic", 3), "enlarge conv depth_to_space pointwise"),
     "repeated base": (Wired(lambda x, a: shuffled(a(x) + x.repeat_interleave(4, 1)), conv(3, 12)), None),
     "anchors": (Wired(lambda x, a: shuffled(a(x) + torch.cat([x] * 9, 1), 3), conv(3, 27)), None),
+    "padded and cropped": (
+        Wired(lambda x, net: net(F.pad(x, [5] * 4, mode="reflect"))[..., 10:-10, 10:-10], Compact(8, 1, 2)),
+        None,
+    ),
     "padded to 4": (Wired(padded_to(4, "replicate"), Compact(8, 1, 2)), None),
     "unshuffled": (
-        Wired(padded_to(2, "constant"), nn.Sequential(nn.PixelUnshuffle(2), conv(12, 48), nn.PixelShuffle(4))),
+        Wired(
+            padded_to(2, "constant"), nn.Sequential(nn.PixelUnshuffle(2), conv(12, 48), nn.PixelShuffle(4))
+        ),
         "space_to_depth conv depth_to_space",
     ),
 }
@@ -148,9 +159,20 @@ def test_fp16(tmp_path, casts):
     assert_equal_results(run_import(saved(tmp_path, exported, (1, 1, 8, 8))), network.float())
 
 
+def test_fp16_from_a_converter_that_leaves_the_nodes_out_of_order(tmp_path):
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+
+    network = Span(8, 1)
+    model = convert_float_to_float16(to_onnx(network, (1, 3, 8, 8)), keep_io_types=True)
+    onnx.save(model, tmp_path / "net.onnx")
+    assert_equal_results(run_import(tmp_path / "net.onnx"), network)
+
+
 def test_weights_in_another_file(tmp_path):
     network = Compact(8, 1, 2)
-    onnx.save(to_onnx(network, (1, 3, 8, 8)), tmp_path / "net.onnx", save_as_external_data=True, location="data")
+    onnx.save(
+        to_onnx(network, (1, 3, 8, 8)), tmp_path / "net.onnx", save_as_external_data=True, location="data"
+    )
     assert_equal_results(run_import(tmp_path / "net.onnx"), network)
 
 
@@ -232,3 +254,38 @@ def test_a_checkpoint_of_the_official_span(tmp_path, norm):
     imported = run_import(tmp_path / "net.pth")
     assert_equal_results(imported, network.eval())
     assert ops(imported).count("conv conv conv mean pointwise") == 6
+
+
+STEPS = [
+    lambda a, b, layer: layer(a),
+    lambda a, b, layer: layer(a) + b,
+    lambda a, b, layer: a + b,
+    lambda a, b, layer: a - 0.5 * b,
+    lambda a, b, layer: a * b.sigmoid(),
+    lambda a, b, layer: (a.sigmoid() - 0.5) * b,
+    lambda a, b, layer: a * (GAINS - 0.9) + 0.1,
+    lambda a, b, layer: a * GAINS,
+    lambda a, b, layer: a.relu(),
+    lambda a, b, layer: a.clamp(-0.3, 0.4),
+    lambda a, b, layer: F.leaky_relu(a, 0.2),
+    lambda a, b, layer: a.flip(1),
+    lambda a, b, layer: torch.cat([a[:, 3:], b[:, :3]], 1),
+    lambda a, b, layer: F.pixel_unshuffle(shuffled(a).tanh(), 2),
+]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_wiring_of_known_steps_folds_to_the_same_result(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    choices = random.integers(1000, size=(14, 3))
+    forms = [(1, "zeros"), (3, "zeros"), (3, "reflect")]
+
+    def wiring(x, first, last, *layers):
+        values = [first(x)]
+        for (step, other, _), layer in zip(choices, layers, strict=True):
+            values.append(STEPS[step % len(STEPS)](values[-1], values[other % len(values)], layer))
+        return last(values[-1])
+
+    layers = [conv(8, 8, forms[form % 3][0], padding_mode=forms[form % 3][1]) for form in choices[:, 2]]
+    network = Wired(wiring, conv(3, 8), conv(8, 3, gain=0.2), *layers)
+    assert_equal_results(run_import(saved(tmp_path, network)), network)

@@ -36,7 +36,14 @@ REFUSED = {
     "cropped": (after(lambda y: y[..., :-1, :]), "not that picture at x1"),
     "rounded": (after(lambda y: (y * 255).int().float()), r"\(Cast\)"),
     "circular": (nn.Sequential(conv(3, 3, padding_mode="circular")), r"\(Concat\)|\(Pad\)|\(Conv\)"),
-    "wide": (nn.Sequential(conv(3, 129), nn.ReLU(), conv(129, 3)), "/0/Conv .* 129 channels, and the limit is 128"),
+    "padded to 16": (
+        Wired(lambda x, a: a(F.pad(x, (0, -x.shape[3] % 16, 0, -x.shape[2] % 16))), conv(3, 3)),
+        r"\(Pad\).* multiple",
+    ),
+    "wide": (
+        nn.Sequential(conv(3, 129), nn.ReLU(), conv(129, 3)),
+        "/0/Conv .* 129 channels, and the limit is 128",
+    ),
     "deep": (Compact(4, 63, 1), "65 convolutions, and the limit is 64"),
     "11x11": (nn.Sequential(conv(3, 3, 11)), "/0/Conv .* up to 9"),
     "other planes": (nn.Sequential(conv(3, 1)), "output planes"),
@@ -58,6 +65,20 @@ def test_networks(tmp_path, name):
 
 def test_four_planes(tmp_path):
     assert "one luma plane or three" in refusal(saved(tmp_path, conv(4, 4), (1, 4, 8, 8), dynamic=False))
+
+
+def test_a_cycle(tmp_path):
+    model = to_onnx(nn.Sequential(conv(3, 3), nn.ReLU()), (1, 3, 8, 8))
+    model.graph.node[0].input[0] = model.graph.output[0].name
+    onnx.save(model, tmp_path / "net.onnx")
+    assert "/0/Conv (Conv) reads its own result" in refusal(tmp_path / "net.onnx")
+
+
+def test_a_model_that_is_imported_already(tmp_path):
+    run_import(saved(tmp_path, conv(3, 3)))
+    assert "needs no import" in refusal(
+        (tmp_path / "imported.safetensors").rename(tmp_path / "a.safetensors")
+    )
 
 
 @pytest.mark.parametrize("name", ["net.onnx", "net.pth", "net.safetensors"])

@@ -1,4 +1,4 @@
-"""An imported network gives ONNX Runtime's picture in ffmpeg, borders included, on the twin and each GPU path."""
+"""An imported network gives ONNX Runtime's picture in ffmpeg, borders included, on each path."""
 
 import pytest
 from model_support import Wired, saved
@@ -45,7 +45,10 @@ NETWORKS = {
     "compact-luma-x3": (Compact(16, 1, 3, planes=1), 1),
     "artcnn": (ArtCnn(16), 1),
     "span": (Span(48, 2), 3),
-    "official-span": (Wired(official_span, conv(3, 12), conv(12, 12), conv(12, 12), conv(12, 12, gain=0.3)), 3),
+    "official-span": (
+        Wired(official_span, conv(3, 12), conv(12, 12), conv(12, 12), conv(12, 12, gain=0.3)),
+        3,
+    ),
     "larger-cells": (Wired(padded_to_4, Compact(8, 0, 2)), 3),
 }
 

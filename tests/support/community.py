@@ -1,4 +1,4 @@
-"""The shapes of the community's networks, in PyTorch, with random weights. Tests and the benchmark import them."""
+"""The shapes of the community's networks, in PyTorch, with random weights, for tests and the benchmark."""
 
 import io
 import warnings
@@ -11,7 +11,7 @@ from torch.nn import functional
 
 
 def conv(inputs: int, outputs: int, side: int = 3, gain: float = 1, **options: Any) -> nn.Conv2d:
-    """Its result is about `gain` times as strong as its input, so that deep layers still show in the picture."""
+    """Its result is about `gain` times as strong as its input, so that deep layers still show."""
     layer = nn.Conv2d(inputs, outputs, side, **{"padding": side // 2} | options)
     nn.init.normal_(layer.weight, std=gain / layer.weight[0].numel() ** 0.5)
     return layer
@@ -71,7 +71,9 @@ class Span(nn.Module):
             change = c(b(inner).relu_())
             stages.append((stages[-1] + change) * gate(change).tanh_())
         result = self.last(torch.cat([stages[0], stages[-1], stages[1], inner], 1))
-        return functional.pixel_shuffle(result, 2 * self.scale)[..., : height * self.scale, : width * self.scale]
+        return functional.pixel_shuffle(result, 2 * self.scale)[
+            ..., : height * self.scale, : width * self.scale
+        ]
 
 
 class Shuffle(nn.Module):
@@ -87,7 +89,9 @@ class Shuffle(nn.Module):
         return functional.pixel_shuffle(self.body(x) + x, self.scale)
 
 
-def to_onnx(network: nn.Module, shape: tuple[int, ...], dynamic: bool = True, **options: Any) -> onnx.ModelProto:
+def to_onnx(
+    network: nn.Module, shape: tuple[int, ...], dynamic: bool = True, **options: Any
+) -> onnx.ModelProto:
     """By PyTorch's tracing exporter. `shape` is the input's, and `options` go to the exporter."""
     content = io.BytesIO()
     axes = {axis: f"side{axis}" for axis, side in enumerate(shape) if side > 3}

@@ -145,7 +145,8 @@ class Evaluator:
                 return _trim(x.reshape(count, -1, height * block, width * block), -margin % block)
         for side in (width, height):
             taps = _enlarging_taps(node, side, margin)
-            x = sum(x[..., positions] * self.constant(weights) for positions, weights in taps).swapaxes(2, 3)
+            across = sum(x[..., positions] * self.constant(weights) for positions, weights in taps)
+            x = self.library.swapaxes(across, 2, 3)
         return x
 
     def _epilogue(self, node: Node, x: Tensor, values: dict[str, Tensor], frame_biases: Tensor) -> Tensor:

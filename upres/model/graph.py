@@ -240,7 +240,11 @@ def _check_epilogue(node: Node, shape: Shape, shapes: dict[str, Shape]) -> None:
         _whole(node.frame_bias, 0, MAX_FRAME_BIASES - shape.channels, "frame_bias")
     if node.activation is not None:
         _one_of(node.activation, ACTIVATIONS, "activation")
-    parameters = {"prelu": [node.slopes], "leaky_relu": [node.slope], "clip": [node.low, node.high]}
+    parameters: dict[str, list[object]] = {
+        "prelu": [node.slopes],
+        "leaky_relu": [node.slope],
+        "clip": [node.low, node.high],
+    }
     for activation, settings in parameters.items():
         given = [setting is not None for setting in settings]
         _require(

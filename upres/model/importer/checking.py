@@ -35,7 +35,7 @@ def trial_picture(planes: int, size: Size) -> Array:
     for colour in (0, 1, *random.random((6, planes, 1, 1))):
         top, left = random.integers(size)
         picture[:, top : top + size[0] // 4, left : left + size[1] // 4] = colour
-    return np.clip(picture + random.normal(0, 0.02, picture.shape), 0, 1).astype(np.float32)[None]
+    return np.asarray(picture + random.normal(0, 0.02, picture.shape), np.float32)[None].clip(0, 1)
 
 
 def _differs(ours: Array, theirs: Array) -> bool:
@@ -57,7 +57,7 @@ class _HalfPrecision(Evaluator):
     """As on the GPU: weights and stored tensors in fp16."""
 
     def constant(self, values: Array) -> Array:
-        return super().constant(values.astype(np.float16) if values.ndim == 4 else values)
+        return (values.astype(np.float16) if values.ndim == 4 else values).astype(np.float32)
 
     def store(self, node: Node, result: Array) -> Array:
         if not (peak := np.abs(result).max()) <= FP16_MAX / _HEADROOM:
@@ -81,9 +81,10 @@ class Check:
                 f"its output is {shape} for a picture of {source.size[1]}x{source.size[0]}, "
                 f"which is not that picture at x{float(self.scale):g}"
             )
-        more = 2 * self.crop
-        others = [] if source.only_size else [self._sample((h + more, w + more)) for h, w in _OTHER_SIZES]
-        self.samples = [first, *filter(None, others)]
+        self.samples, cell = [first], graph.cell()
+        for size in () if source.only_size else np.array(_OTHER_SIZES) + 2 * self.crop:
+            if sample := self._sample(tuple(size)) or self._sample(tuple(size + -size % cell)):
+                self.samples.append(sample)
 
     def _sample(self, size: Size) -> Sample | None:
         """None at a size that the source model itself cannot enlarge."""
@@ -120,8 +121,8 @@ class Check:
             ours = recorder.results[tensor.name][..., max(-tensor.margin, 0) :, max(-tensor.margin, 0) :]
             other = np.moveaxis(theirs[node.output[0]], layout, NCHW)
             other = other[..., max(tensor.margin, 0) :, max(tensor.margin, 0) :]
-            shared = (..., *(slice(min(ours.shape[axis], other.shape[axis])) for axis in (2, 3)))
-            if _differs(ours[shared], other[shared]):
+            rows, columns = np.minimum(ours.shape[2:], other.shape[2:])
+            if _differs(ours[..., :rows, :columns], other[..., :rows, :columns]):
                 culprit = node
                 break
         height, width = sample.picture.shape[2:]

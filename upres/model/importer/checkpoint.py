@@ -56,6 +56,8 @@ def read(path: Path) -> Source:
                 input_names=["picture"],
                 dynamic_axes={"picture": {2: "height", 3: "width"}},
                 opset_version=17,
+                # What ONNX lacks stays in the graph, to be refused by name.
+                operator_export_type=torch.onnx.OperatorExportTypes.ONNX_FALLTHROUGH,
                 dynamo=False,  # which takes a tenth of the time, and no further package
             )
         except Exception as error:

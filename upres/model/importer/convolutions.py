@@ -63,7 +63,8 @@ def convolve(
     sides = weight.shape[2:]
     totals = [(size[axis] - 1) * stride + sides[axis] - x.shape[1 + axis] for axis in (0, 1)]
     pads = _leading_pads(settings, totals)
-    padded = max(*pads, *totals) > 0
+    # Round a picture that was padded beforehand, zeros spoil only a rim which the model goes on to crop.
+    padded = max(*pads, *totals) > 0 and x.margin <= 0
     if padded and x.margin:
         raise ModelError(_PADS_A_MARGIN)
     if stride > 1:

@@ -212,7 +212,10 @@ class _Folding:
             parts.append(replace(node, name=f"{node.name}[{start}:]", inputs=[name]))
             self.channels |= {name: len(bias[rows]), parts[-1].name: len(bias[rows]) // area}
         place = self.graph.nodes.index(node)
-        self.graph.nodes[place : place + 1] = [*parts, Node(node.name, "concat", [p.name for p in parts[1::2]])]
+        self.graph.nodes[place : place + 1] = [
+            *parts,
+            Node(node.name, "concat", [p.name for p in parts[1::2]]),
+        ]
         return True
 
     def halve_by_mean(self, node: Node) -> bool:
@@ -225,7 +228,9 @@ class _Folding:
         if np.any(node.weight != 1) or np.any(node.bias) or np.any(half.bias):
             return False
         self.graph.nodes.remove(half)
-        self.graph.nodes.insert(self.graph.nodes.index(node), Node(half.name, "mean", [*node.inputs, node.add]))
+        self.graph.nodes.insert(
+            self.graph.nodes.index(node), Node(half.name, "mean", [*node.inputs, node.add])
+        )
         node.inputs, node.add = half.inputs, None
         return True
 

@@ -32,7 +32,7 @@ class Lowering:
                 )
         self.source, self.trace, self.builder = source, source.trace(), Builder()
         self.levels = black, white
-        self.fills = False  # whether the model pads the picture to a multiple of some size
+        self.filler: NodeProto | None = None  # the Pad that makes the picture's sides a multiple of something
         picture = Tensor(self.builder.node("input", planes=source.planes), source.planes, *source.size)
         picture = self.builder.pointwise(picture, white - black, black)
         self.views = {source.input: View.of(picture, NHWC if source.channels_last else NCHW)}
@@ -70,7 +70,7 @@ class Lowering:
         return [self.trace.shapes[self._node.output[0]][axis] for axis in layout[1:]]
 
     def _map(self, view: View, step: Callable[..., Tensor], *constants: Array) -> View:
-        """step(tensor, a vector for each constant). It goes in front of a pixel shuffle, where it can fold."""
+        """step(tensor, a vector for each constant). It goes before a pixel shuffle, where it can fold."""
         if math.prod(self.trace.shapes[self._node.output[0]]) == math.prod(view.tensor.shape):
             vectors = [view.by_channel(constant) for constant in constants]
             if all(vector is not None for vector in vectors):
@@ -102,7 +102,7 @@ class Lowering:
     def _affine(self, view: View, weight: Any, bias: Any) -> View:
         return self._map(view, self.builder.affine, np.asarray(weight), np.asarray(bias))
 
-    def _activate(self, view: View, activation: str, **keys: float) -> View:
+    def _activate(self, view: View, activation: str, **keys: Any) -> View:
         return self._map(view, functools.partial(self.builder.pointwise, activation=activation, **keys))
 
     def _clipped(self, view: View, low: Any = -FP16_MAX, high: Any = FP16_MAX) -> View:
@@ -164,8 +164,8 @@ class Lowering:
             x = convolutions.pad(self.builder, x, _PADDINGS[mode], top)
         elif top < 0:
             x = replace(x, margin=x.margin + top)
-        elif not self.fills:
-            self.fills, self.builder.graph.fill = True, _PADDINGS[mode]
+        elif not self.filler and (x.height, x.width) == self.source.size:
+            self.filler, self.builder.graph.fill = self._node, _PADDINGS[mode]
         height, width = self._size(layout)
         return View.of(replace(x, height=height, width=width), layout)
 

@@ -1,5 +1,7 @@
 """The ONNX model that is being imported, as ONNX Runtime runs it."""
 
+import graphlib
+import heapq
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,13 +76,33 @@ def _reads(node: NodeProto) -> list[str]:
     return [*node.input[:count], *inner]
 
 
+def _in_order(nodes: list[NodeProto]) -> list[NodeProto]:
+    """Each after those that it reads, and otherwise as they stand. Converters to fp16 put Casts last."""
+    makers = {name: place for place, node in enumerate(nodes) for name in node.output if name}
+    needs = ({makers[name] for name in _reads(node) if name in makers} for node in nodes)
+    sorter = graphlib.TopologicalSorter(dict(enumerate(needs)))
+    try:
+        sorter.prepare()
+    except graphlib.CycleError as error:
+        raise ModelError(f"{label(nodes[error.args[1][0]])} reads its own result") from None
+    ready: list[int] = []
+    ordered = []
+    while sorter:
+        for place in sorter.get_ready():
+            heapq.heappush(ready, place)
+        ordered.append(nodes[ready[0]])
+        sorter.done(heapq.heappop(ready))
+    return ordered
+
+
 def _varying_nodes(graph: onnx.GraphProto, picture: str) -> list[NodeProto]:
     """Those on a path from the pixels to the output, in order."""
     varying, needed, nodes = {picture}, {graph.output[0].name}, []
-    for node in graph.node:
+    ordered = _in_order(list(graph.node))
+    for node in ordered:
         if varying.intersection(_reads(node)):
             varying.update(filter(None, node.output))
-    for node in reversed(graph.node):
+    for node in reversed(ordered):
         if needed.intersection(node.output) & varying:
             needed.update(_reads(node))
             nodes.append(node)
@@ -175,7 +197,9 @@ class Source:
         return len(growth) == 2 and growth[0] == growth[1]
 
     def _find_input_shape(self, declared: list[int | None]) -> None:
-        problem = ModelError(f"its input is {declared}; srcnn runs one luma plane or three of RGB, as NCHW or NHWC")
+        problem = ModelError(
+            f"its input is {declared}; srcnn runs one luma plane or three of RGB, as NCHW or NHWC"
+        )
         if len(declared) != 4:
             raise problem
         self.channels_last = declared[3] in (1, 3) and declared[1] not in (1, 3)

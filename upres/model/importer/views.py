@@ -67,8 +67,8 @@ def settle(builder: Builder, view: View) -> tuple[Tensor, Layout]:
                 view.settled = tensor, layout
                 return view.settled
     raise ModelError(
-        f"it reads {list(view.order.shape)}, rearranged from {[1, *view.tensor.shape]} by something other than "
-        "a pixel shuffle or unshuffle, a choice of channels or an even crop"
+        f"it reads {list(view.order.shape)}, rearranged from {[1, *view.tensor.shape]} by something "
+        "other than a pixel shuffle or unshuffle, a choice of channels or an even crop"
     )
 
 
