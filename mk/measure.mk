@@ -6,7 +6,7 @@ MEASURE_OBJECTS := $(patsubst %.cpp,$(BUILD)/measure/%.o,$(notdir $(MEASURE_SOUR
 MEASURE_PROGRAMS := $(filter-out %/gpu,$(MEASURE_OBJECTS:.o=))
 
 TEST_PROGRAMS += $(MEASURE_PROGRAMS)
-BUNDLE_FILES += $(MEASURE_PROGRAMS)
+BUNDLE_FILES += $(MEASURE_PROGRAMS) upres
 
 .PHONY: bench quality measure-programs
 

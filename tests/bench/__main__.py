@@ -10,25 +10,29 @@ from pathlib import Path
 from measure.report import Table, publish
 from measure.tools import ToolError, common_parser, select, warn
 
-from bench import pipelines, pytorch, through_ffmpeg, through_library, wavelets
+from bench import imported, pipelines, pytorch, targets, through_ffmpeg, through_library, wavelets
 from bench.cases import Bench
 from bench.source import find_source
 
-# They run one at a time, with the GPU to themselves. Only "twins" runs with no GPU.
+# They run one at a time, with the GPU to themselves.
 SECTIONS: dict[str, Callable[[Bench], Iterator[Table]]] = {
     "ffmpeg": through_ffmpeg.against_peers,
     "library": through_library.measure,
+    "targets": targets.measure,
+    "imported": imported.against_cudnn,
     "wavelets": wavelets.measure,
     "streams": through_ffmpeg.many_streams,
     "pipelines": pipelines.measure,
     "twins": through_ffmpeg.twins,
+    "onnxruntime": imported.against_onnxruntime,
     "pytorch": pytorch.measure,
 }
+WITHOUT_GPU = {"twins", "onnxruntime"}
 
 
 def tables(bench: Bench, sections: list[str]) -> Iterator[Table]:
     for name in sections:
-        if bench.selection.card or name == "twins":
+        if bench.selection.card or name in WITHOUT_GPU:
             start = time.monotonic()
             yield from (table for table in SECTIONS[name](bench) if table.rows or table.remark)
             warn(f"The {name} section took {time.monotonic() - start:.1f} s.\n")
@@ -41,8 +45,8 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="upres-bench-") as scratch:
         bench = Bench(select(options, scratch), find_source(options.input, options.data))
-        if not bench.selection.card and "twins" not in options.sections:
-            raise ToolError("These sections need an NVIDIA GPU; the twins section runs without one.")
+        if not bench.selection.card and WITHOUT_GPU.isdisjoint(options.sections):
+            raise ToolError("These sections need an NVIDIA GPU; twins and onnxruntime run without one.")
         heading = f"# Speed of {bench.selection.machine}\n\nThe pictures are {bench.source.description}."
         return publish(heading, tables(bench, options.sections), options.json)
 

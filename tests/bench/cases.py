@@ -1,6 +1,7 @@
 """What is timed, and against what."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from measure.tools import Selection
 
@@ -32,6 +33,8 @@ class Case:
     subject: str  # a filter and its preset, or one of PEERS
     size: Size
     scale: float = 1
+    source: str = ""  # by default, the filter's
+    model: Path | None = None
 
     @property
     def name(self) -> str:
@@ -49,7 +52,15 @@ class Case:
     def work(self) -> str:
         width, height = self.size
         size = f"{height}p" if width * 9 == height * 16 else f"{width}x{height}"
-        return size if self.scale == 1 else f"{size} x{self.scale:g}"
+        work = size if self.scale == 1 else f"{size} x{self.scale:g}"
+        return f"{work}, {self.source}" if self.source else work
+
+    @property
+    def options(self) -> str:
+        """As ffmpeg and time_filters both take them."""
+        if self.model:
+            return f"model={self.model}"
+        return f"preset={self.preset}" + (f":source={self.source}" if self.source else "")
 
     def frames_in(self, seconds: float) -> int:
         microseconds = ROUGH_COST[self.name] * self.size[0] * self.size[1] / 1e6
@@ -59,7 +70,7 @@ class Case:
         if self.subject in PEERS:
             return PEERS[self.subject].format(*self.output)
         scale = "" if self.scale == 1 else f":scale={self.scale:g}"
-        return f"{self.name}{suffix}=preset={self.preset}{scale}"
+        return f"{self.name}{suffix}={self.options}{scale}"
 
 
 def usual(subject: str, size: Size) -> Case:
@@ -72,18 +83,20 @@ class Target:
     case: Case
     at_most: float | None  # microseconds, or with a peer, a share of its time on the same work
     peer: str | None = None
+    on_sm_80: float | None = None  # at most, with that path forced
 
 
 TARGETS = [
-    Target(Case("lutsr fast", P1080, 2), 0.45, BICUBIC),
-    Target(Case("lutsr medium", P1080, 2), 1.0, BICUBIC),
+    Target(Case("lutsr fast", P1080, 2), 0.24, BICUBIC, on_sm_80=0.24),
+    Target(Case("lutsr medium", P1080, 2), 0.62, BICUBIC, on_sm_80=0.62),
     Target(Case("lutsr medium", P540, 4), 0.6, BICUBIC),
-    Target(Case("lutsr medium", P720, 1.5), 150),
-    Target(Case("lutsr medium", P720, 1.5), None, BICUBIC),
+    Target(Case("lutsr medium", P720, 1.5), 0.7, BICUBIC, on_sm_80=0.8),
     Target(Case("lutsr medium", P540, 2), None, BICUBIC),
     Target(Case("lutsr paper", P1080, 2), None),
-    Target(Case("srcnn fast", P1080, 2), 1.6, BICUBIC),
-    Target(Case("srcnn medium", P1080, 2), None),
+    Target(Case("srcnn fast", P1080, 2), 0.8, BICUBIC, on_sm_80=1.1),
+    Target(Case("srcnn fast", P720, 1.5), 1.4, BICUBIC, on_sm_80=1.8),
+    Target(Case("srcnn medium", P1080, 2), 600, on_sm_80=850),
+    Target(Case("srcnn slow", P1080, 2), 1500, on_sm_80=2100),
     Target(Case("srcnn paper", P1080, 2), None),
     Target(Case("mfsr fast", P540, 2), 1500),
     Target(Case("mfsr medium", P540, 2), 4000),
@@ -92,6 +105,15 @@ TARGETS = [
     Target(Case("uwtdenoise fast", P1080), 1.0, BILATERAL),
     Target(Case("uwtdenoise medium", P1080), 2000),
     Target(Case("uwtdenoise slow", P1080), 8000),
+]
+# The clean models have no x1.5 of their own, and srcnn's `slow` is its `medium`.
+CLEAN_TARGETS = [
+    Target(Case("lutsr fast", P1080, 2, "clean"), 0.24, BICUBIC),
+    Target(Case("lutsr medium", P1080, 2, "clean"), 0.62, BICUBIC),
+    Target(Case("lutsr medium", P720, 1.5, "clean"), 1.6, BICUBIC),
+    Target(Case("srcnn fast", P1080, 2, "clean"), 1.1, BICUBIC),
+    Target(Case("srcnn fast", P720, 1.5, "clean"), 2.1, BICUBIC),
+    Target(Case("srcnn medium", P1080, 2, "clean"), 600, on_sm_80=850),
 ]
 
 # The published measurement of lutsr's method.

@@ -35,7 +35,9 @@ def time_networks(presets: list[str]) -> tuple[str, list[dict[str, float]]]:
 
 
 def measure(bench: Bench) -> Iterator[Table]:
-    timed = [Case(subject, P1080, 2) for subject in bench.subjects("srcnn")]
+    timed = [
+        Case(subject, P1080, 2, "clean") for subject in bench.subjects("srcnn") if subject != "srcnn slow"
+    ]
     if bench.selection.quick or not timed:
         return
     if not importlib.util.find_spec("torch"):

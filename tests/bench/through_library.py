@@ -17,8 +17,8 @@ Figures = dict[str, float]
 def time_cases(bench: Bench, wanted: list[tuple[Case, int]]) -> dict[tuple[Case, int], Figures]:
     """Each case on a cuda_path, all in one process."""
     words = {
-        (case, path): "{}:preset={}:in={}x{}:out={}x{}:path={}".format(
-            case.name, case.preset, *case.size, *case.output, path
+        (case, path): "{}:{}:in={}x{}:out={}x{}:path={}".format(
+            case.name, case.options, *case.size, *case.output, path
         )
         for case, path in wanted
     }
@@ -30,12 +30,21 @@ def time_cases(bench: Bench, wanted: list[tuple[Case, int]]) -> dict[tuple[Case,
     return {key: found.get(word, defaultdict(lambda: FAILED)) for key, word in words.items()}
 
 
+def older_paths(bench: Bench) -> list[int]:
+    card = bench.selection.card
+    assert card
+    return [path for path in (80, 75) if not bench.selection.quick and path < card.capability // 10 * 10]
+
+
+def memory_mib(figures: Figures) -> float:
+    """The driver may serve a small buffer from a block that it already had."""
+    return max(figures["total_mib"], figures["working_mib"])
+
+
 def measure(bench: Bench) -> Iterator[Table]:
-    assert bench.selection.card
     subjects, full = bench.subjects(), not bench.selection.quick
     if not subjects:
         return
-    older_paths = [path for path in (75, 80) if full and path < bench.selection.card.capability // 10 * 10]
     main = [usual(subject, P1080) for subject in subjects]
     paper = [case for case in [cases.PAPER_CASE] if case.subject in subjects]
     growing = [subject for subject in subjects if full and subject.endswith("medium")]
@@ -43,7 +52,7 @@ def measure(bench: Bench) -> Iterator[Table]:
     timed += [Case(subject, P540, 4) for subject in bench.subjects("lutsr", "srcnn", "mfsr") if full]
     timed += [usual(subject, size) for subject in growing for size in (P540, P2160)]
     timed = sorted(dict.fromkeys(timed), key=lambda case: subjects.index(case.subject))
-    on_older = [(case, path) for case in main if case.preset != "slow" for path in older_paths]
+    on_older = [(case, path) for case in main if case.preset != "slow" for path in older_paths(bench)]
     results = time_cases(bench, [(case, BEST_PATH) for case in timed] + on_older)
     best = {case: results[case, BEST_PATH] for case in timed}
 
@@ -63,10 +72,10 @@ def measure(bench: Bench) -> Iterator[Table]:
 
     def memory_row(case: Case, most: float | None = None) -> Row:
         figures = best[case]
-        # The driver may serve a small buffer from a block that it already had.
-        memory = max(figures["total_mib"], figures["working_mib"])
         note = f"buffers {figures['working_mib']:.1f} MiB"
-        return Row(case.subject, f"{case.work}, GPU memory", memory, "MiB", at_most=most, note=note)
+        return Row(
+            case.subject, f"{case.work}, GPU memory", memory_mib(figures), "MiB", at_most=most, note=note
+        )
 
     def footprint_rows(case: Case) -> Iterator[Row]:
         yield memory_row(case, cases.PAPER_MOST_MIB if case in paper else cases.MOST_MIB[case.name])

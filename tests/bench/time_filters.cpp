@@ -15,7 +15,7 @@ constexpr const char *usage = R"(Usage: time_filters [--seconds S | --frames N] 
 Prints a line of JSON for each case. The file's first 8 frames are looped, and tiled or cropped to size.
 A case is a filter and its settings, such as lutsr:preset=fast:in=960x540:scale=4:path=75
 
-  preset  in (default 1920x1080)  scale (default 2) or out  path (75, 80, 90)  model
+  preset  source  in (default 1920x1080)  scale (default 2) or out  path (75, 80, 90)  model
   radius  lookahead  iterations  sigma  wavelet  levels  transform  precision
 
 --seconds  how long each case is timed for (default 0.1)
@@ -103,6 +103,7 @@ UpresConfig read_config(Settings &settings)
         static_cast<UpresKind>(settings.choice("filter", {"lutsr", "srcnn", "mfsr", "uwtdenoise"}, 0));
     config.preset = static_cast<UpresPreset>(
         settings.choice("preset", {"fast", "medium", "slow", "paper"}, config.preset));
+    config.source = static_cast<UpresSource>(settings.choice("source", {"auto", "clean"}, config.source));
     config.radius = settings.number("radius", config.radius);
     config.lookahead = settings.number("lookahead", config.lookahead);
     config.iterations = settings.number("iterations", config.iterations);

@@ -18,7 +18,7 @@ CUDA_DEVICE = ["-init_hw_device", "cuda=gpu", "-filter_hw_device", "gpu"]
 
 PRESETS = {
     "lutsr": ("fast", "medium", "paper"),
-    "srcnn": ("fast", "medium", "paper"),
+    "srcnn": ("fast", "medium", "slow", "paper"),
     "mfsr": ("fast", "medium", "slow"),
     "uwtdenoise": ("fast", "medium", "slow"),
 }
