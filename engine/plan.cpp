@@ -128,7 +128,7 @@ bool has_sharpness(const Plan &plan, const Method *method)
     if (method)
         return method->layout().sharpens;
     // A stream must not end because its size has changed to one that is only resized.
-    return method_info(plan.config.kind).has(UPRES_TRAIT_SHARPNESS) &&
+    return method_info(plan.config.kind).has(UPRES_TRAIT_SHARPNESS) && plan.model_path.empty() &&
            plan.config.source == UPRES_SOURCE_AUTO;
 }
 

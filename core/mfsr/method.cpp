@@ -5,7 +5,6 @@
 #include "core/mfsr/reconstruction.h"
 #include "core/picture.h"
 #include "core/srcnn/method.h"
-#include "core/srcnn/model.h"
 
 namespace upres::mfsr {
 namespace {
@@ -19,7 +18,7 @@ std::unique_ptr<Polisher> make_polisher(Backend &backend, const Plan &plan, cons
 {
     if (!settings.polish)
         return nullptr;
-    return std::make_unique<Polisher>(backend, srcnn::clean_network(*settings.polish, 2),
+    return std::make_unique<Polisher>(backend, srcnn::clean_model(*settings.polish, 2).graph,
                                       grid_of(plan.input, 0).enlarged(whole_factor(plan)).size());
 }
 
@@ -28,8 +27,8 @@ public:
     MultiFrame(Backend &backend, const Plan &plan, const Settings &settings,
                std::unique_ptr<flow::Stages> flow, const MakeStages &make_stages)
         : Method(enlarging(plan.input, whole_factor(plan))), guide_(flow::guide_component(plan.input)),
-          network_(backend.make_net(srcnn::clean_network(settings.network, whole_factor(plan)), size_of(plan),
-                                    net::centred)),
+          network_(backend.make_net(srcnn::clean_model(settings.network, whole_factor(plan)).graph,
+                                    size_of(plan), net::centred)),
           motion_(backend, std::move(flow), settings.flow, size_of(plan), plan.past, plan.future),
           reconstruction_(backend, make_stages(size_of(plan), whole_factor(plan)), size_of(plan),
                           whole_factor(plan), plan.window_size(), settings,
@@ -80,7 +79,7 @@ std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan, std::uni
         return flow::make_view(backend, std::move(flow), settings.flow, plan);
     if (plan.window_size() == 1)
         return srcnn::make_method_with(backend, plan,
-                                       srcnn::clean_network(settings.network, whole_factor(plan)));
+                                       srcnn::clean_model(settings.network, whole_factor(plan)));
     return std::make_unique<MultiFrame>(backend, plan, settings, std::move(flow), make_stages);
 }
 

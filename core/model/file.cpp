@@ -38,11 +38,25 @@ std::string printable(const std::string &untrusted)
     return untrusted.size() > limit ? result + "..." : result;
 }
 
+int place_among(std::initializer_list<const char *> choices, const std::string &value, const char *key)
+{
+    std::string list;
+    int place = 0;
+    for (const char *name : choices) {
+        if (value == name)
+            return place;
+        list += (place++ ? ", " : "") + std::string(name);
+    }
+    fail(UPRES_ERROR_MODEL, "its '%s' is '%s', but must be one of %s", key, printable(value).c_str(),
+         list.c_str());
+}
+
 const std::string &ModelFile::field(const std::string &key) const
 {
     const auto found = metadata.find(key);
     if (found == metadata.end())
-        fail(UPRES_ERROR_MODEL, "its metadata has no '%s'; make the file with the tools in luts/train",
+        fail(UPRES_ERROR_MODEL,
+             "its metadata has no '%s'; a network of another program needs `upres-model import`",
              key.c_str());
     return found->second;
 }
@@ -57,6 +71,11 @@ int ModelFile::integer(const std::string &key, int low, int high) const
         fail(UPRES_ERROR_MODEL, "its %s is '%s', but must be from %d to %d", key.c_str(),
              printable(digits).c_str(), low, high);
     return value;
+}
+
+int ModelFile::choice(const std::string &key, std::initializer_list<const char *> choices) const
+{
+    return place_among(choices, field(key), key.c_str());
 }
 
 const Tensor &ModelFile::tensor(const std::string &name) const

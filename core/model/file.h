@@ -33,6 +33,9 @@ public:
     // Each of these fails, with the cause, if the file does not hold what is asked for.
     const std::string &field(const std::string &key) const;
     int integer(const std::string &key, int low, int high) const;
+    // The place of the value among `choices`.
+    int choice(const std::string &key, std::initializer_list<const char *> choices) const;
+    int version() const { return integer("version", 1, INT32_MAX); }
     const Tensor &tensor(const std::string &name) const;
     const Tensor &tensor(const std::string &name, const Shape &shape) const;
     std::vector<float> floats(const std::string &name, const Shape &shape, float limit) const;
@@ -43,7 +46,8 @@ public:
 // Reads safetensors or .npy, plain or gzip-compressed. `bytes` must outlive the result.
 ModelFile parse_model(Bytes bytes);
 
-// The plan's own model file, or else the embedded one of `family`. Fails if its scale does not suit the plan.
+// The plan's own model file, or else the embedded one of `family`. A file of format 1 serves one factor, and
+// fails if the plan needs another.
 ModelFile open_model(const Plan &plan, const std::string &family);
 
 // Returns read(open_model(plan, family)), and names the file in any error.

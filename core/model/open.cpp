@@ -65,6 +65,8 @@ ModelFile open_model(const Plan &plan, const std::string &family)
     ModelFile file = parse_model({bytes.data(), bytes.size()});
     if (file.storage.empty())
         file.storage = std::move(bytes);
+    if (file.field("kind") == "srcnn" && file.version() > 1)
+        return file;
     const int scale = file.integer("scale", 2, 4);
     const int factor = whole_factor(plan);
     if (factor > 1 && scale != factor)

@@ -51,9 +51,9 @@ Tensor read_tensor(const HeaderEntry &entry, const std::string &name, Bytes body
 void check_format(const ModelFile &file)
 {
     if (file.field("format") != "upres")
-        fail(UPRES_ERROR_MODEL, "its format is '%s', not 'upres'; make the file with the tools in luts/train",
+        fail(UPRES_ERROR_MODEL, "its format is '%s', not 'upres'; convert it with `upres-model import`",
              printable(file.field("format")).c_str());
-    const int version = file.integer("version", 1, INT32_MAX);
+    const int version = file.version();
     if (version > format_version)
         fail(UPRES_ERROR_MODEL, "its format version is %d, but this release reads up to %d; upgrade upres",
              version, format_version);
@@ -70,7 +70,7 @@ ModelFile parse_safetensors(Bytes bytes)
     const Bytes rest{bytes.data + sizeof(header_bytes), bytes.size - sizeof(header_bytes)};
     if (rest.data[0] != '{')
         fail(UPRES_ERROR_MODEL,
-             "it is neither safetensors nor .npy; convert a checkpoint with the tools in luts/train");
+             "it is neither safetensors nor .npy; convert ONNX or a checkpoint with `upres-model import`");
     if (header_bytes > max_header_bytes)
         fail(UPRES_ERROR_MODEL, "its header claims %ju bytes, but the limit is 1 MiB",
              uintmax_t{header_bytes});

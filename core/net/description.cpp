@@ -154,18 +154,7 @@ int Keys::integer(const char *key, std::optional<int> fallback)
 
 int Keys::choice(const char *key, std::initializer_list<const char *> choices, std::optional<int> fallback)
 {
-    if (fallback && !has(key))
-        return *fallback;
-    const std::string value = string(key);
-    std::string list;
-    int place = 0;
-    for (const char *name : choices) {
-        if (value == name)
-            return place;
-        list += (place++ ? ", " : "") + std::string(name);
-    }
-    fail(UPRES_ERROR_MODEL, "its '%s' is '%s', but must be one of %s", key, printable(value).c_str(),
-         list.c_str());
+    return fallback && !has(key) ? *fallback : place_among(choices, string(key), key);
 }
 
 void Keys::require_all_taken() const

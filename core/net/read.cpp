@@ -99,7 +99,12 @@ private:
 
     std::vector<float> values(const Node &node, const char *suffix, const Shape &shape)
     {
-        return file_.floats(*used_.insert(node.name + suffix).first, shape, max_half);
+        const std::string &name = *used_.insert(node.name + suffix).first;
+        // Tensors may overlap in the file, so its size alone does not bound the memory that they take.
+        bytes_ += file_.tensor(name).bytes.size;
+        if (bytes_ > UPRES_MAX_MODEL_BYTES)
+            fail(UPRES_ERROR_MODEL, "the tensors up to here have %zu bytes, but the limit is 64 MiB", bytes_);
+        return file_.floats(name, shape, max_half);
     }
 
     std::vector<float> each_channel(const Node &node, const char *suffix, float fallback)
@@ -149,13 +154,14 @@ private:
     Graph graph_;
     std::map<std::string, int> places_; // of the nodes so far, by name
     std::set<std::string> used_;        // tensors
+    size_t bytes_ = 0;                  // of those
 };
 
 } // namespace
 
 Graph read_graph(const ModelFile &file)
 {
-    Graph graph = file.integer("version", 1, 2) == 2 ? Reader(file).read() : read_format_1(file);
+    Graph graph = file.version() == 1 ? read_format_1(file) : Reader(file).read();
     complete(graph);
     return graph;
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "core/backend.h"
-#include "core/method.h"
+#include "core/srcnn/model.h"
 
 namespace upres::srcnn {
 
+// With the plan's model file or preset.
 std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan);
 
-// The same with a given network of one plane.
-std::unique_ptr<Method> make_method_with(Backend &backend, const Plan &plan, const net::Graph &graph);
+// With a given model, at its own scale.
+std::unique_ptr<Method> make_method_with(Backend &backend, const Plan &plan, Model model);
 
 } // namespace upres::srcnn
