@@ -5,6 +5,7 @@
 
 #include "cpu/net/convolution.h"
 #include "cpu/net/rearrange.h"
+#include "cpu/net/reference.h"
 
 namespace upres::cpu {
 namespace {
@@ -37,7 +38,7 @@ struct Step {
     int first_plane = 0; // input
     std::optional<Convolution> convolution;
     std::optional<RowEpilogue> epilogue;
-    std::vector<Taps> phases; // enlarge
+    std::vector<EnlargementTaps> phases; // enlarge
 };
 
 size_t tensor_floats(int width, int height, int channels)
@@ -90,7 +91,7 @@ private:
             if (node.op == Op::conv || node.op == Op::pointwise)
                 step.epilogue.emplace(node);
             for (int phase = 0; node.op == Op::enlarge && phase < node.up; phase++)
-                step.phases.push_back(taps_of(node, phase));
+                step.phases.push_back(Resizing::of(node).taps(phase));
         }
     }
 

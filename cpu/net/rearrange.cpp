@@ -15,10 +15,10 @@ void copy_strided(const float *from, ptrdiff_t from_step, float *to, ptrdiff_t t
 }
 
 // The taps of any position, from those of the first period.
-Taps taps_at(const std::vector<Taps> &phases, int down, int position)
+EnlargementTaps taps_at(const std::vector<EnlargementTaps> &phases, int down, int position)
 {
     const int up = static_cast<int>(phases.size()), period = divide_down(position, up);
-    Taps taps = phases[position - period * up];
+    EnlargementTaps taps = phases[position - period * up];
     taps.first += period * down;
     return taps;
 }
@@ -121,13 +121,13 @@ void depth_to_space(const Features &from, int block, const Features &to)
 }
 
 // Each row is enlarged downwards into `scratch`, and then across, one phase at a time.
-void enlarge(const Features &from, Size size, const std::vector<Taps> &phases, int down, float *scratch,
-             const Features &to)
+void enlarge(const Features &from, Size size, const std::vector<EnlargementTaps> &phases, int down,
+             float *scratch, const Features &to)
 {
     const int up = static_cast<int>(phases.size()), channels = to.channels, length = from.row_length();
     const Span across = to.area.x;
     for (int y = to.area.y.begin; y < to.area.y.end; y++) {
-        const Taps rows = taps_at(phases, down, y);
+        const EnlargementTaps rows = taps_at(phases, down, y);
         std::fill_n(scratch, length, 0.0F);
         for (int tap = 0; tap < rows.count; tap++) {
             const float *row = from.row(clamp(rows.first + tap, 0, size.height - 1));
@@ -137,7 +137,7 @@ void enlarge(const Features &from, Size size, const std::vector<Taps> &phases, i
 
         std::fill_n(to.row(y), to.row_length(), 0.0F);
         for (int x = across.begin; x < lesser(across.begin + up, across.end); x++) {
-            const Taps columns = taps_at(phases, down, x);
+            const EnlargementTaps columns = taps_at(phases, down, x);
             const int count = divide_up(across.end - x, up);
             for (int tap = 0; tap < columns.count; tap++)
                 for (int channel = 0; channel < channels; channel++) {

@@ -2,8 +2,9 @@
 // `to`. A `size` is that of the tensor which is read, within the picture's cells.
 #pragma once
 
+#include "core/net/net.h"
+#include "core/net/positions.h"
 #include "cpu/net/features.h"
-#include "cpu/net/reference.h"
 
 namespace upres::cpu {
 
@@ -22,7 +23,7 @@ void space_to_depth(const Features &from, int block, const Features &to);
 void depth_to_space(const Features &from, int block, const Features &to);
 
 // `phases` has the taps of positions 0 to up - 1, and `scratch` room for a row of `from`.
-void enlarge(const Features &from, Size size, const std::vector<Taps> &phases, int down, float *scratch,
-             const Features &to);
+void enlarge(const Features &from, Size size, const std::vector<net::EnlargementTaps> &phases, int down,
+             float *scratch, const Features &to);
 
 } // namespace upres::cpu

@@ -2,19 +2,13 @@
 
 #include <cmath>
 
+#include "core/net/positions.h"
 #include "cpu/net/features.h"
 
 namespace upres::cpu {
 namespace {
 
 using namespace net;
-
-// Keys' kernel, for distances up to 2.
-double cubic(double a, double distance)
-{
-    const double d = std::abs(distance);
-    return d < 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
-}
 
 float activate(const Epilogue &epilogue, int channel, float bias, float x)
 {
@@ -158,7 +152,7 @@ private:
             return read(first, column, row)[(channel * b + y - row * b) * b + x - column * b];
         }
         default: {
-            const Taps across = taps_of(node, x), down = taps_of(node, y);
+            const EnlargementTaps across = Resizing::of(node).taps(x), down = Resizing::of(node).taps(y);
             for (int j = 0; j < down.count; j++)
                 for (int i = 0; i < across.count; i++)
                     sum += down.weights[j] * across.weights[i] *
@@ -178,27 +172,6 @@ private:
 };
 
 } // namespace
-
-Taps taps_of(const Node &node, int position)
-{
-    // The position's centre, in steps of 1 / `unit` of an input sample, from the input's edge.
-    const int unit = 2 * node.up, centre = (2 * position + 1) * node.down;
-    if (node.interpolation == Interpolation::nearest)
-        return {divide_down(centre, unit), 1, {1}};
-    const int before = divide_down(centre - node.up, unit);
-    const double fraction = static_cast<double>(centre - node.up - before * unit) / unit;
-    if (node.interpolation == Interpolation::linear)
-        return {before, 2, {static_cast<float>(1 - fraction), static_cast<float>(fraction)}};
-    Taps taps{before - 1, 4, {}};
-    for (int tap = 0; tap < taps.count; tap++)
-        taps.weights[tap] = static_cast<float>(cubic(node.cubic_a, tap - 1 - fraction));
-    return taps;
-}
-
-int sample_at(Padding fill, int position, int count, int samples)
-{
-    return padded(fill, clamp(position, 0, count - 1), samples);
-}
 
 std::unique_ptr<Net> make_reference_net(Device &device, const Graph &graph, Size picture, Scaling scaling)
 {

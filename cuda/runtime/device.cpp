@@ -9,6 +9,7 @@ constexpr int lowest_capability = 75;
 constexpr size_t default_shared_bytes = 48 << 10;
 
 // Values from the driver API that nv-codec-headers leaves out.
+constexpr int attribute_multiprocessor_shared_bytes = 81;
 constexpr int attribute_max_shared_bytes_opt_in = 97;
 constexpr int error_invalid_image = 200;
 constexpr int error_no_binary_for_gpu = 209;
@@ -59,6 +60,7 @@ void Device::describe_card(int requested_path)
     const int level = requested_path ? requested_path : capability_;
     path_ = level >= 90 ? Path::sm90 : level >= 80 ? Path::sm80 : Path::sm75;
     multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    multiprocessor_shared_bytes_ = attribute(attribute_multiprocessor_shared_bytes);
     max_shared_bytes_ = attribute(attribute_max_shared_bytes_opt_in);
     if (requested_path)
         max_shared_bytes_ = lesser(max_shared_bytes_, shared_bytes_of(path_));
@@ -123,8 +125,12 @@ Kernel Device::kernel(Bytes fatbin, const std::string &name, Extent block, size_
     Kernel found{nullptr, block, shared_bytes};
     driver_.check(driver_->cuModuleGetFunction(&found.function, module(fatbin), name.c_str()),
                   ("load the kernel " + name).c_str());
-    if (shared_bytes > default_shared_bytes)
-        driver_.allow_shared_bytes(found.function, shared_bytes);
+    if (shared_bytes > default_shared_bytes) {
+        // The limit belongs to the function, which earlier callers may launch with more.
+        size_t &allowed = allowed_shared_bytes_[found.function];
+        allowed = greater(allowed, shared_bytes);
+        driver_.allow_shared_bytes(found.function, allowed);
+    }
     return found;
 }
 

@@ -1,6 +1,7 @@
 // The CUDA back end: one context and stream, the memory on it, and the kernels loaded into it.
 #pragma once
 
+#include <map>
 #include <type_traits>
 
 #include "core/backend.h"
@@ -32,6 +33,8 @@ public:
     int multiprocessors() const { return multiprocessors_; }
     // The shared memory that one block may have on this path and card.
     size_t max_shared_bytes() const { return max_shared_bytes_; }
+    // And all the blocks of a multiprocessor, on this card.
+    size_t multiprocessor_shared_bytes() const { return multiprocessor_shared_bytes_; }
 
     // Finds an extern "C" kernel in an embedded fatbin, which is loaded on first use.
     Kernel kernel(Bytes fatbin, const std::string &name, Extent block, size_t shared_bytes = 0);
@@ -74,8 +77,9 @@ private:
     int capability_ = 0; // 90 for 9.0
     Path path_ = Path::sm75;
     int multiprocessors_ = 0;
-    size_t max_shared_bytes_ = 0;
+    size_t max_shared_bytes_ = 0, multiprocessor_shared_bytes_ = 0;
     std::vector<Module> modules_;
+    std::map<CUfunction, size_t> allowed_shared_bytes_;
     std::vector<Kernel> resamplers_;
     Kernel convert_colour_, mend_;
 };

@@ -8,26 +8,24 @@
 
 namespace upres::cuda {
 
-// Starts copying 16 bytes from global to shared memory.
-__device__ __forceinline__ void copy_async(void *to, const void *from)
+// Follows finish_copies(). After a barrier, warpgroup products may read what this thread copied.
+__device__ __forceinline__ void show_copies_to_products()
 {
-    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(to));
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
-}
-
-// Waits for this thread's copies. After a barrier, warpgroup products may read them.
-__device__ __forceinline__ void finish_copies()
-{
-    asm volatile("cp.async.wait_all;" ::: "memory");
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-// Describes fp16 weights in shared memory, as 8x8 matrices of 128 bytes with a row for each output. Those of
-// the next 8 inputs follow at once, and those of the next 8 outputs after `output_stride` bytes.
-__device__ __forceinline__ uint64_t describe_weights(const void *weights, int output_stride)
+// Describes the right factor of a product, in shared memory: fp16 matrices of 8x8 in 128 bytes, with 8 inputs
+// to a row. The strides are the bytes to the matrix of the next 8 inputs, and to that of the next 8 rows.
+__device__ __forceinline__ uint64_t describe_matrix(const void *first, int input_stride, int row_stride)
 {
-    const uint64_t address = __cvta_generic_to_shared(weights) & 0x3ffff;
-    return address >> 4 | uint64_t{128 >> 4} << 16 | static_cast<uint64_t>(output_stride >> 4) << 32;
+    const uint64_t address = __cvta_generic_to_shared(first) & 0x3ffff;
+    return address >> 4 | static_cast<uint64_t>(input_stride >> 4) << 16 |
+           static_cast<uint64_t>(row_stride >> 4) << 32;
+}
+
+__device__ __forceinline__ uint64_t advance_matrix(uint64_t description, int bytes)
+{
+    return description + (bytes >> 4);
 }
 
 // Keeps the compiler from moving any use of the sums across this point.
@@ -59,21 +57,21 @@ __device__ __forceinline__ void finish_products(float (&sums)[Tiles][4])
     pin(sums);
 }
 
-// sums += a * weights, for 16 inputs and 24, 48 or 96 outputs. In each warp, `a` and every tile of the sums
+// sums += a * b, for 16 inputs and 24, 48, 64 or 96 rows of b. In each warp, `a` and every tile of the sums
 // are laid out as for mma_16x8x16().
 // clang-format off
 #define UPRES_TILE(i) "+f"(sums[i][0]), "+f"(sums[i][1]), "+f"(sums[i][2]), "+f"(sums[i][3])
 #define UPRES_TILES(i) UPRES_TILE(i), UPRES_TILE((i) + 1), UPRES_TILE((i) + 2)
-#define UPRES_FACTORS "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(weights)
+#define UPRES_FACTORS "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b)
 
-__device__ __forceinline__ void start_product(float (&sums)[3][4], const uint32_t (&a)[4], uint64_t weights)
+__device__ __forceinline__ void start_product(float (&sums)[3][4], const uint32_t (&a)[4], uint64_t b)
 {
     asm volatile("wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16 "
                  "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, %16, 1, 1, 1, 0;"
                  : UPRES_TILES(0) : UPRES_FACTORS);
 }
 
-__device__ __forceinline__ void start_product(float (&sums)[6][4], const uint32_t (&a)[4], uint64_t weights)
+__device__ __forceinline__ void start_product(float (&sums)[6][4], const uint32_t (&a)[4], uint64_t b)
 {
     asm volatile("wgmma.mma_async.sync.aligned.m64n48k16.f32.f16.f16 "
                  "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23}, "
@@ -81,7 +79,15 @@ __device__ __forceinline__ void start_product(float (&sums)[6][4], const uint32_
                  : UPRES_TILES(0), UPRES_TILES(3) : UPRES_FACTORS);
 }
 
-__device__ __forceinline__ void start_product(float (&sums)[12][4], const uint32_t (&a)[4], uint64_t weights)
+__device__ __forceinline__ void start_product(float (&sums)[8][4], const uint32_t (&a)[4], uint64_t b)
+{
+    asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
+                 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,"
+                 "%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, 1, 1, 1, 0;"
+                 : UPRES_TILES(0), UPRES_TILES(3), UPRES_TILE(6), UPRES_TILE(7) : UPRES_FACTORS);
+}
+
+__device__ __forceinline__ void start_product(float (&sums)[12][4], const uint32_t (&a)[4], uint64_t b)
 {
     asm volatile("wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16 "
                  "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,"

@@ -68,4 +68,60 @@ __device__ __forceinline__ void load_matrices(uint32_t (&matrices)[4], const voi
                  : "memory");
 }
 
+// Transposes an 8x8 matrix, which the warp holds as load_matrices() leaves it.
+__device__ __forceinline__ __half2 transposed(__half2 pair)
+{
+    auto &word = reinterpret_cast<uint32_t &>(pair);
+    asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(word));
+    return pair;
+}
+
+// Within 0.0005 of tanh.
+__device__ __forceinline__ __half2 approximate_tanh(__half2 pair)
+{
+    auto &word = reinterpret_cast<uint32_t &>(pair);
+    asm("tanh.approx.f16x2 %0, %0;" : "+r"(word));
+    return pair;
+}
+
+// Copies 16 bytes from global to shared memory, or writes zeros. From sm_80 that happens in the background
+// (cp.async), until finish_copies().
+__device__ __forceinline__ void copy_or_clear(void *to, const void *from, bool copies)
+{
+#if __CUDA_ARCH__ >= 800
+    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(to));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+                 "r"(copies ? 16 : 0)
+                 : "memory");
+#else
+    *static_cast<uint4 *>(to) = copies ? *static_cast<const uint4 *>(from) : uint4{};
+#endif
+}
+
+// Closes a batch of this thread's copies.
+__device__ __forceinline__ void commit_copies()
+{
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+// Waits for all of this thread's copies, or for all but the last `Unfinished` batches.
+template <int Unfinished = 0>
+__device__ __forceinline__ void finish_copies()
+{
+#if __CUDA_ARCH__ >= 800
+    if constexpr (Unfinished == 0)
+        asm volatile("cp.async.wait_all;" ::: "memory");
+    else
+        asm volatile("cp.async.wait_group %0;" ::"n"(Unfinished) : "memory");
+#endif
+}
+
+// Brings the line of global memory at `address` into the L2 cache.
+__device__ __forceinline__ void prefetch(const void *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 } // namespace upres::cuda

@@ -26,41 +26,39 @@ struct WarpLayers {
                 carry.restore(tile, sums[tile / tiles].of[tile % tiles]);
         }
 
-        // The three sums take turns at being above, level with and below the row that is read.
+        // Adds a row to the sums above, level with and below it, and says whether more rows follow.
         int left = step.rows - max(step.first_true_row(index), 0);
-        for (int until_barrier = 0;;) {
+        int until_barrier = 0;
+        const auto add_row = [&](Sums<Outputs> &above, Sums<Outputs> &level, Sums<Outputs> &below) {
+            if (until_barrier-- == 0) {
+                __syncthreads(); // the rows to read are written, and the rows to overwrite are read
+                until_barrier = args.slack - 1;
+            }
+            const uint8_t *row = in.next();
+            below = biases.sums();
 #pragma unroll
-            for (int turn = 0; turn < 3; turn++) {
-                Sums<Outputs> &above = sums[turn];
-                Sums<Outputs> &level = sums[(turn + 1) % 3];
-                Sums<Outputs> &below = sums[(turn + 2) % 3];
-                if (until_barrier-- == 0) {
-                    __syncthreads(); // the rows to read are written, and the rows to overwrite are read
-                    until_barrier = args.slack - 1;
-                }
-                const uint8_t *row = in.next();
-                below = biases.sums();
+            for (int input = 0; input < 3 * Channels; input += 16) {
+                uint32_t features[4];
+                neighbours.load<Channels>(features, row, input);
 #pragma unroll
-                for (int input = 0; input < 3 * Channels; input += 16) {
-                    uint32_t features[4];
-                    neighbours.load<Channels>(features, row, input);
-#pragma unroll
-                    for (int tile = 0; tile < tiles; tile++) {
-                        weights.template apply<Depth>(above.of[tile], features, tile, 6 * Channels + input);
-                        weights.template apply<Depth>(level.of[tile], features, tile, 3 * Channels + input);
-                        weights.template apply<Depth>(below.of[tile], features, tile, input);
-                    }
-                }
-                Features<Outputs>::template from<Relu>(above.of).store(out.next());
-                if (--left == 0) {
-#pragma unroll
-                    for (int tile = 0; tile < tiles; tile++) {
-                        carry.save(tile, level.of[tile]);
-                        carry.save(tiles + tile, below.of[tile]);
-                    }
-                    return;
+                for (int tile = 0; tile < tiles; tile++) {
+                    weights.template apply<Depth>(above.of[tile], features, tile, 6 * Channels + input);
+                    weights.template apply<Depth>(level.of[tile], features, tile, 3 * Channels + input);
+                    weights.template apply<Depth>(below.of[tile], features, tile, input);
                 }
             }
+            Features<Outputs>::template from<Relu>(above.of).store(out.next());
+            if (--left > 0)
+                return true;
+#pragma unroll
+            for (int tile = 0; tile < tiles; tile++) {
+                carry.save(tile, level.of[tile]);
+                carry.save(tiles + tile, below.of[tile]);
+            }
+            return false;
+        };
+        while (add_row(sums[0], sums[1], sums[2]) && add_row(sums[1], sums[2], sums[0]) &&
+               add_row(sums[2], sums[0], sums[1])) {
         }
     }
 };

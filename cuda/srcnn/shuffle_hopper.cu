@@ -40,9 +40,9 @@ public:
             biases[tile] = biases_[tile];
 
         if (index == 0)
-            finish_copies();
+            finish_fetch();
         __syncthreads();
-        const uint64_t weights = describe_weights(buffer(index), row_inputs * 16);
+        const uint64_t weights = describe_matrix(buffer(index), 128, row_inputs * 16);
         const int rows = step.rows - max(step.first_true_row(index), 0);
         if (index < args_.inner && step.first_true_row(index + 1) < step.rows)
             fetch(step, index + 1);
@@ -66,7 +66,7 @@ public:
             begin_products(sums);
 #pragma unroll
             for (int i = 0; i < row_inputs / 16; i++)
-                start_product(sums, features[i], weights + i * (256 >> 4));
+                start_product(sums, features[i], advance_matrix(weights, 256 * i));
             commit_products();
             if (row > 0)
                 finished.store(out.next());
@@ -77,7 +77,7 @@ public:
             finished = Features<Outputs>::template from<Relu>(sums);
         }
         finished.store(out.next());
-        finish_copies(); // before the stores below, which its fence would wait for
+        finish_fetch(); // before the stores below, which its fence would wait for
         const Carry<channels> carry(args_, index);
 #pragma unroll
         for (int tile = 0; tile < 2 * tiles; tile++)
@@ -97,7 +97,7 @@ private:
         const int bytes = hopper_layer_bytes / (channels / 8) * tiles;
 #pragma unroll 1
         for (int offset = 16 * threadIdx.x; offset < bytes; offset += 16 * threads)
-            copy_async(buffer(index) + offset, weights + offset);
+            copy_or_clear(buffer(index) + offset, weights + offset, true);
 
         const Biases<channels> biases(args_.biases + (index + 1) * channels);
         const Carry<channels> carry(args_, index);
@@ -108,6 +108,12 @@ private:
         for (int tile = 0; tile < 2 * channels / 8; tile++)
             if (tile < 2 * tiles && step.first_true_row(index) < 0)
                 carry.restore(tile, carried_[tile]);
+    }
+
+    __device__ __forceinline__ static void finish_fetch()
+    {
+        finish_copies();
+        show_copies_to_products();
     }
 
     const Args &args_;

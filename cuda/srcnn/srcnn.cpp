@@ -138,12 +138,4 @@ std::unique_ptr<net::Net> make_fused_net(Device &device, const net::Graph &graph
     return std::make_unique<ShuffleNetwork>(device, picture, *network, hopper);
 }
 
-std::unique_ptr<net::Net> Device::make_net(const net::Graph &graph, Size picture, net::Scaling scaling)
-{
-    std::unique_ptr<net::Net> fused = make_fused_net(*this, graph, picture, scaling);
-    if (!fused)
-        fail(UPRES_ERROR_MODEL, "the GPU has no kernel for this network; use the filter without _cuda");
-    return fused;
-}
-
 } // namespace upres::cuda

@@ -1,0 +1,222 @@
+// What the network kernels and their host code share.
+//
+// Tensors are fp16. Eight channels of one position make a *group* of 16 bytes, and a row of a tensor is
+//
+//     [channels 0-7 of every column] [channels 8-15 of every column] ...
+//
+// in global and in shared memory alike. Eight neighbouring columns are then one 8x8 matrix for the tensor
+// cores, which fills the banks exactly at any column.
+#pragma once
+
+#include "core/half.h"
+#include "core/net/net.h"
+#include "core/net/positions.h"
+
+namespace upres::net {
+
+constexpr int group_channels = 8;
+
+struct alignas(16) Group {
+    Half channels[group_channels];
+};
+
+constexpr int group_bytes = sizeof(Group);
+
+UPRES_INLINE constexpr int groups_for(int channels)
+{
+    return divide_up(channels, group_channels);
+}
+
+// The part of a tensor that one tile of the picture needs. Spare channels of the last group are finite.
+struct DeviceTensor {
+    Group *data; // null for a tensor that is absent, or that never leaves shared memory
+    int groups;
+    int pitch; // columns from one group to the next
+    Area area;
+
+    UPRES_INLINE Group *at(int x, int y, int group) const
+    {
+        return data + (((y - area.y.begin) * groups + group) * pitch + x - area.x.begin);
+    }
+};
+
+// One channel that is read straight from a plane, at (x * step + dx, y * step + dy).
+struct Tap {
+    Source source;
+    Size filled; // the plane, extended to whole cells; beyond that its edges repeat
+    int step, dx, dy;
+};
+
+// Fills one group of a tensor from planes.
+struct Gather {
+    Tap taps[group_channels];
+    int tap_count;
+    Padding fill;
+    Scaling scaling;
+};
+
+// Which channels of a tensor an output plane is made of: block x block at each position.
+struct Packing {
+    int first_channel;
+    int block;
+    // The base is an input plane, enlarged by repeating its samples. It has 1 or 2 along a block, or else 0.
+    int base_span = 0;
+};
+
+// A sample's code is floor(clamp(channel * gain + the base's level * base_gain + offset, low, high)).
+struct Coding {
+    float gain, base_gain, offset;
+    float low, high;
+    float per_level; // of dither
+};
+
+struct ScatterPlane {
+    Packing packing;
+    Coding coding;
+    Source base;
+    Target target;
+    Area area; // the tile's own positions of the tensor
+};
+
+constexpr int max_scatter_planes = 3;
+
+// Convolutions. A block of four warps computes 64 columns of a few rows at a time, which is a *step*.
+
+constexpr int conv_threads = 128;
+constexpr int conv_columns = 64;
+constexpr int conv_blocks = 2; // on a multiprocessor, where each hides the other's loads and epilogues
+
+// How the warps share a step of a layer with `width` output channels. Each holds at most 128 sums a lane.
+struct StepShape {
+    int width;
+    int rows;
+    int slices; // the warps are split this many ways over output channels, and the rest over columns
+
+    UPRES_INLINE constexpr int groups() const { return width / group_channels / slices; } // of one warp
+    // A layer with few outputs computes only this many.
+    UPRES_INLINE constexpr int fewer_groups() const { return divide_up(groups(), 2); }
+    UPRES_INLINE constexpr int fewer_channels() const { return fewer_groups() * slices * group_channels; }
+};
+
+UPRES_INLINE constexpr StepShape step_shape(int width)
+{
+    return {width, width == 16 ? 16 : width == 32 ? 8 : 4, width > 32 ? 2 : 1};
+}
+
+// A convolution's input, and how it goes on outside the picture.
+struct Extension {
+    Padding padding;
+    Size size; // of the picture, in the tensor's positions
+};
+
+// The weights and the epilogue of some output channels of a convolution.
+struct Convolution {
+    const uint32_t *weights;   // see weights.h
+    const float *biases;       // for whole steps
+    const float *slopes;       // likewise, with PReLU
+    const float *frame_biases; // for `channels`; null without them
+    int channels;
+    int first_group; // of the output tensor, where these channels start
+    Activation activation;
+    float low, high;
+    DeviceTensor add, multiply, output;
+};
+
+// The general layer: any side and any number of inputs, which pass through shared memory a few at a time.
+constexpr int general_width = 32;
+constexpr int general_pitch = conv_columns + max_side - 1;
+
+UPRES_INLINE constexpr int general_groups_at_once(int side)
+{
+    return side <= 3 ? 4 : 2;
+}
+
+struct GeneralArgs {
+    DeviceTensor inputs[max_operands]; // concatenated, each to a whole number of groups
+    int input_count;
+    int input_groups; // of them all
+    Extension extension;
+    int side;
+    Convolution convolution;
+};
+
+// A chain of 1x1 and 3x3 layers, whose features stay in shared memory. It may read and write planes itself.
+constexpr int max_chain_links = 10;
+constexpr int max_chain_block = 4; // of a Packing
+constexpr int chain_pitch = conv_columns + 2;
+
+struct ChainLink {
+    Convolution convolution;
+    int side;
+    int input_groups;
+    int lag; // the 3x3 layers up to and including this one
+    // An operand of the epilogue is gain * (its tensor, if any, + the layer's own input), unless the gain is
+    // 0.
+    float add_gain, multiply_gain;
+    bool fewer_groups; // see StepShape
+    // The results stay in shared memory. Else the next link, if any, computes further channels from the same
+    // input.
+    bool stays;
+    bool zero_padded_next;
+};
+
+struct ChainArgs {
+    DeviceTensor input;
+    Extension extension;
+    Area area; // of the last layer
+    int share; // rows for each block
+    int link_count;
+    int plane_count;
+    ChainLink links[max_chain_links];
+    Gather gather; // in place of the input's data, if it has taps
+    ScatterPlane planes[max_scatter_planes];
+};
+
+// Rows of shared memory for a chain with `lag` layers of 3x3.
+UPRES_INLINE constexpr int chain_slots(int width, int lag)
+{
+    return step_shape(width).rows + 2 * lag;
+}
+
+// On Hopper, one 3x3 layer of 64 channels, whose weights stay in registers.
+constexpr int wide_width = 64;
+constexpr int wide_rows = 2;
+constexpr int wide_slots = 8;
+
+struct WideArgs {
+    DeviceTensor input;
+    Extension extension;
+    int share; // rows for each block
+    Convolution convolution;
+};
+
+// The kernels without weights take a column of a few positions to a thread.
+
+constexpr int plain_columns = 64;
+constexpr int plain_rows = 4;      // of threads
+constexpr int plain_positions = 4; // of a thread, when it gathers or scatters
+
+struct GatherArgs {
+    Gather gather;
+    DeviceTensor output;
+    int group;
+};
+
+struct ScatterArgs {
+    DeviceTensor inputs[max_scatter_planes];
+    ScatterPlane planes[max_scatter_planes];
+};
+
+// Any node that has no weights.
+struct MoveArgs {
+    Op op;
+    DeviceTensor inputs[max_operands];
+    int input_channels[max_operands];
+    int input_count;
+    Size input_size;
+    Resizing resizing;
+    DeviceTensor output;
+    int channels;
+};
+
+} // namespace upres::net

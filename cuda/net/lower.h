@@ -1,0 +1,40 @@
+// Rewrites a graph into what the kernels do: the nodes at either end are folded into reading and writing
+// planes, and each pointwise node becomes a 1x1 convolution, which costs little in a chain.
+#pragma once
+
+#include "cuda/net/args.h"
+
+namespace upres::net {
+
+// A channel of the input planes, perhaps after space to depth; see Tap.
+struct PlaneChannel {
+    int plane;
+    int density; // of the plane
+    int step = 1, dx = 0, dy = 0;
+};
+
+// clip(gain * a channel of the node + base_gain * base + bias)
+struct OutputPlane {
+    int node;
+    Packing packing;
+    PlaneChannel base{};
+    float gain = 1, base_gain = 0, bias = 0;
+    float low = -max_half, high = max_half;
+
+    Coding coding(Scaling scaling, const Encoding &encoding) const;
+};
+
+struct Lowered {
+    // Its outputs are the nodes that the planes are unpacked from, so those that were folded are not needed.
+    Graph graph;
+    std::vector<OutputPlane> planes;
+    // By node; empty unless it only rearranges the input planes.
+    std::vector<std::vector<PlaneChannel>> gathered;
+    // By node. Where this is not 0, the epilogue multiplies by gain * (its operand + the layer's own input),
+    // as the gates of SPAN do. Only a chain can run such a node.
+    std::vector<float> gate_gains;
+};
+
+Lowered lower(Graph graph);
+
+} // namespace upres::net

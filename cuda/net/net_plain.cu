@@ -1,0 +1,108 @@
+// The kernels without weights: from planes to a tensor, from a tensor to planes, and between tensors.
+#include "cuda/net/planes.cuh"
+
+namespace upres::cuda {
+namespace {
+
+constexpr int threads = plain_columns * plain_rows;
+
+struct Position {
+    int x, y;
+    bool inside;
+};
+
+// The first of a thread's `count` positions, which lie plain_rows apart.
+__device__ __forceinline__ Position position_in(const Area &area, int count = 1)
+{
+    const int x = area.x.begin + blockIdx.x * plain_columns + threadIdx.x;
+    const int y = area.y.begin + blockIdx.y * plain_rows * count + threadIdx.y;
+    return {x, y, x < area.x.end && y < area.y.end};
+}
+
+__device__ __forceinline__ float channel_at(const DeviceTensor &tensor, int x, int y, int channel)
+{
+    return static_cast<float>(tensor.at(x, y, channel / group_channels)->channels[channel % group_channels]);
+}
+
+__device__ __forceinline__ float enlarged(const MoveArgs &args, int x, int y, int channel)
+{
+    const EnlargementTaps across = args.resizing.taps(x), down = args.resizing.taps(y);
+    float sum = 0;
+#pragma unroll
+    for (int i = 0; i < 16; i++)
+        if (i % 4 < across.count && i / 4 < down.count)
+            sum += across.weights[i % 4] * down.weights[i / 4] *
+                   channel_at(args.inputs[0], clamp(across.first + i % 4, 0, args.input_size.width - 1),
+                              clamp(down.first + i / 4, 0, args.input_size.height - 1), channel);
+    return sum;
+}
+
+__device__ __forceinline__ float moved(const MoveArgs &args, int x, int y, int channel)
+{
+    const int block = args.resizing.up * args.resizing.down;
+    switch (args.op) {
+    case Op::concat: {
+        int index = 0;
+        while (channel >= args.input_channels[index])
+            channel -= args.input_channels[index++];
+        return channel_at(args.inputs[index], x, y, channel);
+    }
+    case Op::mean: {
+        float sum = 0;
+        for (int index = 0; index < args.input_count; index++)
+            sum += channel_at(args.inputs[index], x, y, channel);
+        return sum / static_cast<float>(args.input_count);
+    }
+    case Op::space_to_depth:
+        return channel_at(args.inputs[0], x * block + channel % block, y * block + channel / block % block,
+                          channel / (block * block));
+    case Op::depth_to_space: {
+        const int column = divide_down(x, block), row = divide_down(y, block);
+        return channel_at(args.inputs[0], column, row,
+                          (channel * block + y - row * block) * block + x - column * block);
+    }
+    default:
+        return enlarged(args, x, y, channel);
+    }
+}
+
+} // namespace
+
+UPRES_KERNEL(net_gather, GatherArgs, threads, 4)
+{
+    const Position first = position_in(args.output.area, plain_positions);
+    Gathering places[plain_positions];
+#pragma unroll
+    for (int i = 0; i < plain_positions; i++) {
+        const int y = first.y + i * plain_rows;
+        const bool inside = first.inside && y < args.output.area.y.end;
+        places[i] = {inside ? args.output.at(first.x, y, args.group) : nullptr, first.x, y, inside};
+    }
+    gather(args.gather, places);
+}
+
+UPRES_KERNEL(net_scatter, ScatterArgs, threads, 4)
+{
+    const ScatterPlane &plane = args.planes[blockIdx.z];
+    const DeviceTensor &input = args.inputs[blockIdx.z];
+    const Position first = position_in(plane.area, plain_positions);
+    if (first.inside)
+        scatter<max_block>(
+            plane, first.x, {first.y, min(first.y + plain_positions * plain_rows, plane.area.y.end)},
+            plain_rows, [&](int y) { return input.at(first.x, y, 0); }, input.pitch);
+}
+
+UPRES_KERNEL(net_move, MoveArgs, threads, 4)
+{
+    const auto [x, y, inside] = position_in(args.output.area);
+    if (!inside)
+        return;
+    Group *group = args.output.at(x, y, blockIdx.z);
+#pragma unroll 1
+    for (int index = 0; index < group_channels; index++) {
+        const int channel = blockIdx.z * group_channels + index;
+        group->channels[index] = Half(channel < args.channels ? moved(args, x, y, channel) : 0);
+    }
+}
+
+} // namespace upres::cuda

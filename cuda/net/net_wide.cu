@@ -1,0 +1,116 @@
+// A 3x3 layer of 64 channels on Hopper, as wgmma products of 64 outputs by 16 inputs by 64 columns.
+//
+// A block is one warpgroup. It keeps the whole layer's weights in its registers, as the products' left
+// factor, and walks down a strip two rows at a time. The tensor cores read the right factor straight from a
+// ring of input rows, where dx and dy are only offsets in a descriptor. Rows are fetched two steps ahead.
+#include "cuda/net/epilogue.cuh"
+#include "cuda/runtime/hopper.cuh"
+
+#ifdef UPRES_HOPPER_CODE
+
+namespace upres::cuda {
+namespace {
+
+constexpr int groups = wide_width / group_channels;
+constexpr int runs = conv_columns / 8;
+constexpr int pitch_bytes = chain_pitch * group_bytes;
+constexpr int row_bytes = groups * pitch_bytes;
+constexpr int row_products = groups / 2 * 3;
+
+// A warp's 16 outputs, as [dy][pair of groups][dx].
+struct Weights {
+    uint32_t words[3][row_products][4];
+
+    __device__ __forceinline__ explicit Weights(const uint32_t *packed)
+    {
+#pragma unroll
+        for (int i = 0; i < 3 * row_products; i++)
+            load_words<4>(words[i / row_products][i % row_products],
+                          packed + 4 * (i * conv_threads + threadIdx.x));
+    }
+};
+
+__device__ __forceinline__ uint8_t *ring_row(int row)
+{
+    return dynamic_shared<uint8_t>() + row % static_cast<unsigned>(wide_slots) * row_bytes;
+}
+
+using Sums = float[wide_rows * runs][4];
+
+// Starts the products of one step, whose input begins at `first` of the ring.
+__device__ __forceinline__ void start_step(Sums &sums, const Weights &weights, int first)
+{
+    begin_products(sums);
+#pragma unroll
+    for (int row = 0; row < wide_rows + 2; row++) {
+        const uint64_t input = describe_matrix(ring_row(first + row), pitch_bytes, 8 * group_bytes);
+#pragma unroll
+        for (int i = 0; i < row_products; i++) {
+            const int offset = i / 3 * 2 * pitch_bytes + i % 3 * group_bytes;
+#pragma unroll
+            for (int output = 0; output < wide_rows; output++)
+                if (row >= output && row - output < 3)
+                    start_product(reinterpret_cast<float(&)[runs][4]>(sums[output * runs]),
+                                  weights.words[row - output][i], advance_matrix(input, offset));
+        }
+    }
+    commit_products();
+}
+
+} // namespace
+
+UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
+{
+    const Convolution &convolution = args.convolution;
+    const Area &area = convolution.output.area;
+    const int left = area.x.begin + blockIdx.x * conv_columns;
+    const int begin = area.y.begin + blockIdx.y * args.share;
+    const int count = min(args.share, area.y.end - begin);
+    const Weights weights(convolution.weights);
+    wait_for_previous();
+
+    // Row 0 of the ring is the one above `begin`.
+    const auto fetch = [&](int first) {
+        if (first < count + 2)
+            load_patch<chain_pitch>(
+                args.input, args.extension, {left - 1, begin - 1 + first, chain_pitch, wide_rows, 0, groups},
+                [&](int row) { return reinterpret_cast<Group *>(ring_row(first + row)); });
+        commit_copies();
+    };
+#pragma unroll 1
+    for (int first = 0; first < wide_slots - wide_rows; first += wide_rows)
+        fetch(first);
+
+    // In the sums a lane has channel lane / 4 of two groups, so they are transposed for the epilogue.
+    const int group = threadIdx.x / 32 * 2;
+    const int channel = group * group_channels + threadIdx.x % 32 / 4;
+    const float initial[] = {initial_sum(convolution, channel), initial_sum(convolution, channel + 8)};
+    const __half2 parameters[] = {activation_parameter(convolution, group),
+                                  activation_parameter(convolution, group + 1)};
+#pragma unroll 1
+    for (int row = 0; row < count; row += wide_rows) {
+        Sums sums;
+#pragma unroll
+        for (int i = 0; i < wide_rows * runs * 4; i++)
+            sums[i / 4][i % 4] = initial[i % 4 / 2];
+        finish_copies<1>();
+        show_copies_to_products();
+        __syncthreads();
+        start_step(sums, weights, row);
+        fetch(row + wide_slots - wide_rows);
+        finish_products(sums);
+
+        Results<2, wide_rows, runs> results;
+        results.each(2, [&](__half2 &pair, int half, int output, int run) {
+            const float *two = &sums[output * runs + run][2 * half];
+            pair = transposed(__floats2half2_rn(two[0], two[1]));
+        });
+        const Place place{left + static_cast<int>(threadIdx.x % 32 / 4), begin + row, group, 2, area};
+        finish(results, place, convolution, parameters, NoOwnInput{});
+        store(results, place, convolution);
+    }
+}
+
+} // namespace upres::cuda
+
+#endif

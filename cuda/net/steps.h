@@ -1,0 +1,47 @@
+// Divides a graph into kernel launches, and chooses which layers to fuse.
+#pragma once
+
+#include "cuda/net/lower.h"
+
+namespace upres::net {
+
+// What the choice depends on.
+struct Card {
+    int multiprocessors;
+    size_t block_shared_bytes;          // the most that one block may have
+    size_t multiprocessor_shared_bytes; // for all its blocks
+    bool hopper;
+};
+
+struct Step {
+    enum class Kind { gather, move, general, chain, wide };
+
+    Kind kind;
+    std::vector<int> nodes;  // that it makes; several only in a chain
+    std::vector<int> inputs; // of the first; a convolution reads the parts of a concatenation where they are
+    int width = general_width; // see StepShape
+    size_t shared_bytes = 0;
+    int blocks_at_once = 0; // on the whole card
+    int spoilt = 0;         // columns on each side of a chain's strip, and rows at each end of a part of it
+    bool gathers = false;   // a chain reads the input planes itself
+    bool scatters = false;  // or writes the output planes
+
+    // Whether `operand` of a node's epilogue is read from shared memory.
+    bool reads_in_place(const Graph &graph, int node, int operand) const;
+    // The nodes that it reads from global memory.
+    std::vector<int> reads(const Graph &graph) const;
+};
+
+std::vector<Step> choose_steps(const Lowered &lowered, Size cells, const Card &card);
+
+// How a chain or a wide layer divides an area among blocks.
+struct Division {
+    int strips;
+    int parts;  // of each strip
+    int share;  // rows in a part
+    int rounds; // steps that a multiprocessor runs in turn
+};
+
+Division divide(const Step &step, Size area);
+
+} // namespace upres::net

@@ -1,0 +1,111 @@
+#include "cuda/net/weights.h"
+
+#include <numeric>
+
+namespace upres::net {
+namespace {
+
+constexpr int lanes = 32;
+
+// The filters in fp16, in the kernel's channels. Whatever they lack is zero.
+class Fragments {
+public:
+    explicit Fragments(const Filters &filters) : side_(filters.node.side), count_(filters.count)
+    {
+        for (const int channels : filters.parts)
+            groups_ += groups_for(channels);
+        const int taps = side_ * side_,
+                  inputs = std::accumulate(filters.parts.begin(), filters.parts.end(), 0);
+        const float *weight = &filters.node.weights[static_cast<size_t>(filters.first) * inputs * taps];
+        halves_.resize(index(count_, 0, 0));
+        for (int output = 0; output < count_; output++) {
+            int start = 0;
+            for (const int channels : filters.parts) {
+                for (int input = start; input < start + channels; input++)
+                    for (int tap = 0; tap < taps; tap++)
+                        halves_[index(output, tap, input)] = same_bits<uint16_t>(Half(*weight++));
+                start += align_up(channels, group_channels);
+            }
+        }
+    }
+
+    int pairs() const { return divide_up(groups_, 2); }
+
+    uint32_t word(int output_group, int input_group, int dy, int dx, int lane) const
+    {
+        const int output = output_group * group_channels + lane / 4;
+        if (output >= count_ || input_group >= groups_)
+            return 0;
+        const size_t first = index(output, dy * side_ + dx, input_group * group_channels + lane % 4 * 2);
+        return halves_[first] | uint32_t{halves_[first + 1]} << 16;
+    }
+
+private:
+    size_t index(int output, int tap, int input) const
+    {
+        return (static_cast<size_t>(output) * side_ * side_ + tap) * groups_ * group_channels + input;
+    }
+
+    int side_, count_, groups_ = 0;
+    std::vector<uint16_t> halves_;
+};
+
+} // namespace
+
+size_t PackedWeights::add_for_warps(const Filters &filters, int slices, int groups, bool thin)
+{
+    const size_t start = words_.size();
+    const Fragments fragments(filters);
+    const int side = filters.node.side;
+    const int across = thin ? side / 2 + 1 : side;
+    const int taps = side == 3 ? 3 : 1; // rows of the filter in one turn
+    const auto add_turn = [&](int slice, int pair, int top, int dx) {
+        for (int i = 0; i < taps * groups * lanes; i++) {
+            const int dy = top + i / lanes / groups, group = slice * groups + i / lanes % groups;
+            const auto word = [&](int input, int x) {
+                return fragments.word(group, input, dy, x, i % lanes);
+            };
+            // A thin input's two turns read the middle column twice, and only the first counts it.
+            words_.push_back(thin && dx == 1 ? 0 : word(2 * pair, dx));
+            words_.push_back(thin && side == 3 ? word(0, dx + 1) : word(2 * pair + 1, dx));
+        }
+    };
+    for (int slice = 0; slice < slices; slice++)
+        for (int pair = 0; pair < fragments.pairs(); pair++)
+            for (int top = 0; top < side; top += taps)
+                for (int dx = 0; dx < across; dx++)
+                    add_turn(slice, pair, top, dx);
+    return start;
+}
+
+size_t PackedWeights::add_for_warpgroup(const Filters &filters)
+{
+    const size_t start = words_.size();
+    const Fragments fragments(filters);
+    for (int dy = 0; dy < 3; dy++)
+        for (int pair = 0; pair < fragments.pairs(); pair++)
+            for (int dx = 0; dx < 3; dx++)
+                for (int thread = 0; thread < conv_threads; thread++)
+                    for (int i = 0; i < 4; i++)
+                        words_.push_back(fragments.word(thread / lanes * 2 + i % 2, 2 * pair + i / 2, dy, dx,
+                                                        thread % lanes));
+    return start;
+}
+
+size_t PackedWeights::add_values(const std::vector<float> &values, int first)
+{
+    const size_t start = words_.size();
+    for (size_t index = first; index < values.size(); index++)
+        words_.push_back(same_bits<uint32_t>(values[index]));
+    words_.resize(start + align_up<size_t>(words_.size() - start, wide_width));
+    return start;
+}
+
+std::vector<uint32_t> PackedWeights::finished()
+{
+    constexpr int longest_turn = 3 * step_shape(wide_width).groups() * lanes * 2;
+    words_.resize(words_.size() + longest_turn);
+    return std::move(words_);
+}
+
+} // namespace upres::net
