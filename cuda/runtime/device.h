@@ -44,7 +44,8 @@ public:
     void launch(const Kernel &kernel, Extent grid, const Args &args)
     {
         static_assert(std::is_trivially_copyable_v<Args>);
-        driver_.launch(kernel, grid, &args, stream_, runs_hopper_code() ? Start::early : Start::in_turn);
+        const Bytes bytes{reinterpret_cast<const uint8_t *>(&args), sizeof args};
+        driver_.launch(kernel, grid, bytes, stream_, runs_hopper_code() ? Start::early : Start::in_turn);
     }
 
     void enter() override;

@@ -9,6 +9,7 @@ namespace {
 constexpr int error_out_of_memory = 2;
 constexpr int attribute_max_dynamic_shared_bytes = 8;
 constexpr int attribute_programmatic_stream_serialization = 6;
+constexpr uintptr_t launch_param_buffer_pointer = 1, launch_param_buffer_size = 2;
 
 struct LaunchAttribute {
     int id;
@@ -67,19 +68,21 @@ void Driver::allow_shared_bytes(CUfunction function, size_t bytes) const
           "reserve shared memory");
 }
 
-void Driver::launch(const Kernel &kernel, Extent grid, const void *args, CUstream stream, Start start) const
+void Driver::launch(const Kernel &kernel, Extent grid, Bytes args, CUstream stream, Start start) const
 {
-    void *parameters[] = {const_cast<void *>(args)};
+    // This way of passing the parameter gives its size, which a driver can compare with the kernel's.
+    void *extra[] = {reinterpret_cast<void *>(launch_param_buffer_pointer), const_cast<uint8_t *>(args.data),
+                     reinterpret_cast<void *>(launch_param_buffer_size), &args.size, nullptr};
     const Extent &block = kernel.block;
     if (start == Start::in_turn) {
         check(functions_->cuLaunchKernel(kernel.function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                         kernel.shared_bytes, stream, parameters, nullptr),
+                                         kernel.shared_bytes, stream, nullptr, extra),
               "launch a kernel");
         return;
     }
     const LaunchAttribute early{attribute_programmatic_stream_serialization, {1}};
     const LaunchConfig config{grid, block, static_cast<unsigned>(kernel.shared_bytes), stream, &early, 1};
-    check(launch_with_attributes_(&config, kernel.function, parameters, nullptr), "launch a kernel");
+    check(launch_with_attributes_(&config, kernel.function, nullptr, extra), "launch a kernel");
 }
 
 Context::Context(const Driver &driver, CUcontext borrowed) : driver_(driver), handle_(borrowed)

@@ -9,6 +9,8 @@
 #define FFNV_DEBUG_LOG_FUNC(context, message, ...) ((void)(context))
 #include <ffnvcodec/dynlink_loader.h>
 
+#include "core/embedded.h"
+
 namespace upres::cuda {
 
 struct Extent {
@@ -37,7 +39,7 @@ public:
     // Lets a kernel have more than 48 KB of dynamic shared memory.
     void allow_shared_bytes(CUfunction function, size_t bytes) const;
 
-    void launch(const Kernel &kernel, Extent grid, const void *args, CUstream stream, Start start) const;
+    void launch(const Kernel &kernel, Extent grid, Bytes args, CUstream stream, Start start) const;
 
 private:
     struct Unload {
