@@ -6,20 +6,34 @@ STANDIN_DRIVER := $(STANDIN)/driver/libcuda.so.1
 STANDIN_ENCODER := $(STANDIN)/encoder/libnvidia-encode.so.1
 STANDIN_TRACER := $(STANDIN)/tracer/libtracer.so
 STANDINS := $(STANDIN_DRIVER) $(STANDIN_ENCODER) $(STANDIN_TRACER)
+# What the stand-in driver's own tests give it.
+STANDIN_CLIENTS := $(if $(NVCC),$(STANDIN)/launch-all $(BUILD)/obj/tests/standin/sample.fatbin)
 
 TEST_PROGRAMS += $(STANDINS)
+HOST_TEST_PROGRAMS += $(STANDIN_CLIENTS)
 BUNDLE_FILES += $(STANDINS)
 
 .PHONY: standins
-standins: $(STANDINS)
+standins: $(STANDINS) $(STANDIN_CLIENTS)
 
-$(STANDIN_DRIVER): tests/standin/driver.cpp tests/standin/machine.cpp tests/standin/machine.h
-$(STANDIN_ENCODER): tests/standin/encoder.cpp
-$(STANDIN_TRACER): tests/standin/tracer.cpp
+standin_objects = $(1:%=$(STANDIN)/obj/%.o)
+
+$(STANDIN)/obj/%.o: tests/standin/%.cpp
+	@mkdir -p $(@D)
+	@echo "CXX     $<"
+	@$(CXX) -std=c++17 -O1 -Wall -Wextra -fPIC -fvisibility=hidden -I. -Icore \
+	    $(FFNVCODEC_CFLAGS:-I%=-isystem %) -MMD -MP -c $< -o $@
+
+-include $(wildcard $(STANDIN)/obj/*.d)
+
+$(STANDIN_DRIVER): $(call standin_objects,driver machine kernels fatbin)
+$(STANDIN_ENCODER): $(call standin_objects,encoder session)
+$(STANDIN_TRACER): $(call standin_objects,tracer)
 
 # FFmpeg unloads the driver whenever it frees a device; nodelete keeps the books open until the exit.
-$(STANDINS): tests/standin/trace.h
+$(STANDINS):
 	@mkdir -p $(@D)
-	@echo "CXX $@"
-	@$(CXX) -std=c++17 -O1 -Wall -Wextra -fPIC -fvisibility=hidden -I. $(FFNVCODEC_CFLAGS:-I%=-isystem %) \
-	    -shared -Wl,-soname,$(@F),-z,nodelete $(filter %.cpp,$^) -ldl -pthread -o $@
+	@$(CXX) -shared -Wl,-soname,$(@F),-z,nodelete $^ -ldl -pthread -o $@
+
+$(STANDIN)/launch-all: $(call standin_objects,launch_all) $(LIBUPRES)
+	@$(CXX) $^ $(LIBRARY_LIBS) -o $@

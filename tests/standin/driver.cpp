@@ -1,15 +1,19 @@
 // A libcuda.so.1 that keeps memory and books but runs no kernels, so that the CUDA glue can be driven, and
-// made to fail, with no GPU. Its settings are listed in machine.h.
+// made to fail, with no GPU. docs/stand-ins.md lists its settings.
+#include <atomic>
+#include <chrono>
 #include <cstring>
+#include <thread>
 
-#include "tests/standin/machine.h"
+#include "tests/standin/kernels.h"
 
 using namespace standin;
 
 namespace {
 
 Machine machine;
-std::map<int, unsigned> primary_flags;
+Kernels kernels(machine);
+const bool moves_bytes = setting("STANDIN_COPIES", 1);
 
 template <typename T>
 Result answer(T *place, T value)
@@ -20,42 +24,45 @@ Result answer(T *place, T value)
 
 Result fill(Handle address, uint8_t value, size_t bytes)
 {
-    uint8_t *storage = machine.storage(address, bytes);
-    if (!storage)
+    if (!machine.allocation(address, bytes))
         return invalid_value;
-    std::memset(storage, value, bytes);
+    if (moves_bytes)
+        std::memset(machine.storage(address), value, bytes);
     return success;
 }
 
-Result load_module(Handle *module)
-{
-    const auto error = static_cast<Result>(setting("STANDIN_MODULE_ERROR", success));
-    return error == success ? machine.create("module", module) : error;
-}
+// One side of a copy: a host pointer or a device address.
+struct Side {
+    bool on_host;
+    uintptr_t start;
+    size_t pitch;
 
-// One side of a copy is either a host pointer or a device address.
-uint8_t *side(CUmemorytype type, const void *host, Handle device, size_t offset, size_t bytes)
-{
-    if (type == CU_MEMORYTYPE_HOST)
-        return static_cast<uint8_t *>(const_cast<void *>(host)) + offset;
-    return machine.storage(device + offset, bytes);
-}
+    Side(CUmemorytype type, const void *host, Handle device, size_t x, size_t y, size_t row_pitch)
+        : on_host(type == CU_MEMORYTYPE_HOST),
+          start((on_host ? reinterpret_cast<uintptr_t>(host) : device) + y * row_pitch + x), pitch(row_pitch)
+    {
+    }
+
+    bool holds(size_t row_bytes, size_t rows) const
+    {
+        return pitch <= INT32_MAX && (on_host || machine.allocation(start, (rows - 1) * pitch + row_bytes));
+    }
+
+    uint8_t *bytes() const { return on_host ? reinterpret_cast<uint8_t *>(start) : machine.storage(start); }
+};
 
 Result copy_rows(const char *function, const CUDA_MEMCPY2D &copy)
 {
     const auto body = [&] {
-        const size_t bytes = copy.WidthInBytes;
-        if (copy.srcPitch > INT32_MAX || copy.dstPitch > INT32_MAX)
+        const Side from(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcXInBytes, copy.srcY,
+                        copy.srcPitch);
+        const Side to(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstXInBytes, copy.dstY,
+                      copy.dstPitch);
+        if (copy.Height &&
+            !(from.holds(copy.WidthInBytes, copy.Height) && to.holds(copy.WidthInBytes, copy.Height)))
             return invalid_value;
-        for (size_t y = 0; y < copy.Height; y++) {
-            const uint8_t *from = side(copy.srcMemoryType, copy.srcHost, copy.srcDevice,
-                                       (copy.srcY + y) * copy.srcPitch + copy.srcXInBytes, bytes);
-            uint8_t *to = side(copy.dstMemoryType, copy.dstHost, copy.dstDevice,
-                               (copy.dstY + y) * copy.dstPitch + copy.dstXInBytes, bytes);
-            if (!from || !to)
-                return invalid_value;
-            std::memcpy(to, from, bytes);
-        }
+        for (size_t y = 0; moves_bytes && y < copy.Height; y++)
+            std::memcpy(to.bytes() + y * to.pitch, from.bytes() + y * from.pitch, copy.WidthInBytes);
         return success;
     };
     return machine.call(function, Needs::context, body, note("host", involves_host(copy)));
@@ -78,16 +85,50 @@ Result copy_bytes(const char *function, CUmemorytype to_type, Handle to, CUmemor
 
 int attribute(int which)
 {
-    const int most_shared = machine.capability >= 90 ? 232448 : machine.capability >= 80 ? 101376 : 65536;
+    const Card &card = machine.card;
     const std::map<int, int> values{
         {CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 512},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, machine.capability / 10},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, machine.capability % 10},
-        {97 /* MAX_SHARED_MEMORY_PER_BLOCK_OPTIN */, most_shared},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card.multiprocessors},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, card.capability / 10},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, card.capability % 10},
+        {81 /* MAX_SHARED_MEMORY_PER_MULTIPROCESSOR */, card.multiprocessor_shared_bytes},
+        {97 /* MAX_SHARED_MEMORY_PER_BLOCK_OPTIN */, card.block_shared_bytes},
     };
     return values.count(which) ? values.at(which) : 0;
 }
+
+Result pointer_attribute(uint64_t *value, int which, Handle address)
+{
+    const Resource *allocation = machine.allocation(address, 1);
+    return allocation && which == pointer_attribute_buffer_id ? answer(value, allocation->serial)
+                                                              : invalid_value;
+}
+
+// Another part of the program, which starts GPU 0's primary context with flags of its own and holds it.
+class Rival {
+public:
+    enum Moment { never, first, before_flags_are_set };
+
+    Rival() { arrive(first); }
+    Rival(const Rival &) = delete;
+    Rival &operator=(const Rival &) = delete;
+
+    ~Rival()
+    {
+        if (context_)
+            machine.release_primary(0);
+    }
+
+    void arrive(Moment now)
+    {
+        if (now == moment_ && !context_)
+            machine.retain_primary(0, &context_);
+    }
+
+private:
+    const long moment_ = setting("STANDIN_RIVAL", never);
+    Handle context_ = 0;
+} rival;
 
 } // namespace
 
@@ -101,6 +142,18 @@ STANDIN_EXPORT Result cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy)
     return copy_rows(__func__, *copy);
 }
 
+// With a delay, each caller is held up for longer than the one before, who starts the context meanwhile.
+STANDIN_EXPORT Result cuDevicePrimaryCtxSetFlags(int device, unsigned flags)
+{
+    static std::atomic<long> callers;
+    std::this_thread::sleep_for(std::chrono::milliseconds(++callers * setting("STANDIN_FLAGS_DELAY", 0)));
+    const auto body = [&] {
+        rival.arrive(Rival::before_flags_are_set);
+        return machine.set_primary_flags(device, flags);
+    };
+    return machine.call(__func__, Needs::nothing, body, note("flags", flags));
+}
+
 STANDIN_EXPORT Result cuGetErrorName(Result error, const char **name)
 {
     const std::map<Result, const char *> names{
@@ -112,6 +165,8 @@ STANDIN_EXPORT Result cuGetErrorName(Result error, const char **name)
         {no_binary_for_gpu, "CUDA_ERROR_NO_BINARY_FOR_GPU"},
         {unsupported_ptx_version, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
         {invalid_handle, "CUDA_ERROR_INVALID_HANDLE"},
+        {not_found, "CUDA_ERROR_NOT_FOUND"},
+        {primary_context_active, "CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE"},
         {not_supported, "CUDA_ERROR_NOT_SUPPORTED"},
         {unknown, "CUDA_ERROR_UNKNOWN"},
     };
@@ -153,7 +208,7 @@ CALL(cuDeviceGet, nothing, (int *device, int index),
 CALL(cuDeviceGetName, nothing, (char *name, int size), std::snprintf(name, size, "Stand-in GPU"), success)
 CALL(cuDeviceGetAttribute, nothing, (int *value, int which), answer(value, attribute(which)))
 CALL(cuDeviceComputeCapability, nothing, (int *major, int *minor),
-     *major = machine.capability / 10, answer(minor, machine.capability % 10))
+     *major = machine.card.capability / 10, answer(minor, machine.card.capability % 10))
 
 CALL(cuCtxCreate_v2, nothing, (Handle *context, unsigned, int device),
      machine.create_context(device, context) == success ? machine.push(*context) : invalid_device)
@@ -163,19 +218,19 @@ CALL(cuCtxGetDevice, context, (int *device), answer(device, machine.current_devi
 CALL(cuCtxSynchronize, context, (), success)
 CALL(cuDevicePrimaryCtxRetain, nothing, (Handle *context, int device),
      machine.retain_primary(device, context))
-CALL(cuDevicePrimaryCtxSetFlags, nothing, (int device, unsigned flags), answer(&primary_flags[device], flags))
 CALL(cuDevicePrimaryCtxGetState, nothing, (int device, unsigned *flags, int *active),
-     *flags = primary_flags[device], answer<int>(active, machine.primary_is_active(device)))
+     machine.get_primary_state(device, flags, active))
 GIVE_BACK(cuCtxPopCurrent_v2, nothing, (Handle *context), machine.pop(context))
 GIVE_BACK(cuCtxDestroy_v2, nothing, (Handle context), machine.destroy(context))
 GIVE_BACK(cuDevicePrimaryCtxRelease, nothing, (int device), machine.release_primary(device))
 
-CALL(cuMemAlloc_v2, context, (Handle *address, size_t bytes),
-     bytes ? machine.create("memory", address, bytes) : invalid_value)
+CALL(cuMemAlloc_v2, context, (Handle *address, size_t bytes), machine.allocate(address, bytes))
 CALL(cuMemAllocPitch_v2, context, (Handle *address, size_t *pitch, size_t width, size_t height),
-     *pitch = (width + 511) / 512 * 512, machine.create("memory", address, *pitch * height))
+     *pitch = (width + 511) / 512 * 512, machine.allocate(address, *pitch * height))
 CALL(cuMemGetInfo_v2, context, (size_t *free, size_t *total),
      *free = machine.free_bytes(), answer(total, machine.capacity))
+CALL(cuPointerGetAttribute, nothing, (uint64_t *value, int which, Handle address),
+     pointer_attribute(value, which, address))
 CALL(cuMemsetD8Async, context, (Handle address, uint8_t value, size_t bytes), fill(address, value, bytes))
 GIVE_BACK(cuMemFree_v2, context, (Handle address), machine.destroy(address))
 COPY(cuMemcpyHtoD_v2, DEVICE, HOST) COPY(cuMemcpyHtoDAsync_v2, DEVICE, HOST)
@@ -186,15 +241,20 @@ CALL(cuStreamCreate, context, (Handle *stream), machine.create("stream", stream)
 CALL(cuStreamSynchronize, context, (), success)
 GIVE_BACK(cuStreamDestroy_v2, nothing, (Handle stream), machine.destroy(stream))
 
-// A kernel's handle is that of its module.
-CALL(cuModuleLoadData, context, (Handle *module), load_module(module))
-CALL(cuModuleGetFunction, context, (Handle *kernel, Handle module), answer(kernel, module))
-CALL(cuFuncSetAttribute, context, (), success)
-CALL(cuLaunchKernel, context, (Handle kernel), machine.is_current(kernel) ? success : invalid_handle)
-CALL(cuLaunchKernelEx, context, (const void *, Handle kernel),
-     machine.is_current(kernel) ? success : invalid_handle)
+CALL(cuModuleLoadData, context, (Handle *module, const void *image), kernels.load(module, image))
+CALL(cuModuleGetFunction, context, (Handle *kernel, Handle module, const char *name),
+     kernels.find(kernel, module, name))
+CALL(cuFuncSetAttribute, context, (Handle kernel, int which, int value),
+     kernels.set_attribute(kernel, which, value))
+CALL(cuLaunchKernel, context,
+     (Handle kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+      unsigned block_z, unsigned shared_bytes, Handle, void **, void **extra),
+     kernels.launch(kernel, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, extra))
+// A CUlaunchConfig begins with the fields of a Launch.
+CALL(cuLaunchKernelEx, context, (const Launch *launch, Handle kernel, void **, void **extra),
+     kernels.launch(kernel, *launch, extra))
 CALL(cuTexObjectCreate, context, (Handle *texture), machine.create("texture", texture))
-GIVE_BACK(cuModuleUnload, context, (Handle module), machine.destroy(module))
+GIVE_BACK(cuModuleUnload, context, (Handle module), kernels.unload(module))
 GIVE_BACK(cuTexObjectDestroy, context, (Handle texture), machine.destroy(texture))
 
 UNUSED(cuArray3DCreate_v2) UNUSED(cuArrayCreate_v2) UNUSED(cuArrayDestroy) UNUSED(cuCtxSetLimit)

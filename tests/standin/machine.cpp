@@ -7,6 +7,9 @@
 namespace standin {
 namespace {
 
+constexpr Handle first_address = Handle{1} << 60; // above every other handle
+constexpr size_t page = 4096;
+
 thread_local std::vector<Handle> context_stack;
 
 // No kernel writes the pictures, so this is what tells one plane or row from another.
@@ -30,7 +33,7 @@ size_t heap_bytes()
 Machine::~Machine()
 {
     for (const auto &[handle, resource] : resources_)
-        trace("leak", note(resource.kind, resource.bytes.size()));
+        trace("leak", note(resource.kind, resource.size));
     if (pushed_)
         trace("leak", note("pushed_contexts", pushed_));
 }
@@ -40,8 +43,10 @@ Result Machine::run(const char *function, Needs needs, const Body &body, const s
     const bool has_context = resources_.count(current());
     const int device = has_context ? current_device() : 0;
     const Result result = needs == Needs::context && !has_context ? invalid_context : body();
-    trace(function, notes + note("result", result) + (has_context ? note("device", device) : "") +
-                        note("gpu_bytes", held_bytes_) + note("host_bytes", heap_bytes() - held_bytes_));
+    if (trace_file())
+        trace(function, notes + note("result", result) + (has_context ? note("device", device) : "") +
+                            note("gpu_bytes", held_bytes_) +
+                            note("host_bytes", heap_bytes() - stored_bytes_));
     return result;
 }
 
@@ -59,21 +64,17 @@ Result Machine::give_back(const char *function, Needs needs, const Body &body)
     return run(function, needs, body, "");
 }
 
-// Addresses are never used twice, and have gaps between them.
 Handle Machine::add(Resource resource)
 {
-    const Handle handle = next_handle_;
-    next_handle_ += (resource.bytes.size() / 4096 + 2) * 4096;
-    held_bytes_ += resource.bytes.size();
-    resources_.emplace(handle, std::move(resource));
-    return handle;
+    resources_.emplace(next_handle_, std::move(resource));
+    return next_handle_++;
 }
 
 Result Machine::create_context(int device, Handle *context)
 {
     if (device < 0 || device >= devices)
         return invalid_device;
-    *context = add({"context", device, 0, {}});
+    *context = add({"context", device, 0});
     trace("new_context", note("device", device));
     return success;
 }
@@ -94,6 +95,22 @@ Result Machine::release_primary(int device)
     if (primary.users == 0)
         return invalid_context;
     return --primary.users ? success : destroy(primary.context);
+}
+
+Result Machine::get_primary_state(int device, unsigned *flags, int *active)
+{
+    *flags = primaries_[device].flags;
+    *active = primaries_[device].users > 0;
+    return success;
+}
+
+// This is the function's first version, the one that nv-codec-headers loads.
+Result Machine::set_primary_flags(int device, unsigned flags)
+{
+    if (primaries_[device].users > 0)
+        return primary_context_active;
+    primaries_[device].flags = flags;
+    return success;
 }
 
 Result Machine::push(Handle context)
@@ -121,11 +138,29 @@ Handle Machine::current() const
     return context_stack.empty() ? 0 : context_stack.back();
 }
 
-Result Machine::create(const char *kind, Handle *handle, size_t bytes)
+Result Machine::create(const char *kind, Handle *handle)
 {
+    *handle = add({kind, current_device(), current()});
+    return success;
+}
+
+// The lowest place that fits, so a freed address soon comes back, as on a real driver. Gaps catch overruns.
+Result Machine::allocate(Handle *address, size_t bytes)
+{
+    if (bytes == 0)
+        return invalid_value;
     if (bytes > free_bytes())
         return out_of_memory;
-    *handle = add({kind, current_device(), current(), pattern(bytes)});
+    const auto room = [](size_t size) { return (size / page + 2) * page; };
+    Handle start = first_address;
+    for (auto next = resources_.lower_bound(start); next != resources_.end(); ++next) {
+        if (start + room(bytes) <= next->first)
+            break;
+        start = next->first + room(next->second.size);
+    }
+    resources_.emplace(start, Resource{"memory", current_device(), current(), bytes, ++allocations_});
+    held_bytes_ += bytes;
+    *address = start;
     return success;
 }
 
@@ -135,7 +170,8 @@ Result Machine::destroy(Handle handle)
     const auto entry = resources_.extract(handle);
     if (!entry)
         return invalid_handle;
-    held_bytes_ -= entry.mapped().bytes.size();
+    held_bytes_ -= entry.mapped().size;
+    stored_bytes_ -= entry.mapped().bytes.size();
     return handle == current() ? pop(nullptr) : success;
 }
 
@@ -145,14 +181,23 @@ bool Machine::is_current(Handle handle) const
     return entry != resources_.end() && entry->second.context == current();
 }
 
-uint8_t *Machine::storage(Handle address, size_t bytes)
+const Resource *Machine::allocation(Handle address, size_t bytes) const
 {
-    auto entry = resources_.upper_bound(address);
-    if (entry == resources_.begin())
+    const auto after = resources_.upper_bound(address);
+    if (after == resources_.begin())
         return nullptr;
-    auto &[start, resource] = *--entry;
-    return address - start + bytes <= resource.bytes.size() ? resource.bytes.data() + (address - start)
-                                                            : nullptr;
+    const auto &[start, resource] = *std::prev(after);
+    return address - start + bytes <= resource.size ? &resource : nullptr;
+}
+
+uint8_t *Machine::storage(Handle address)
+{
+    auto &[start, resource] = *std::prev(resources_.upper_bound(address));
+    if (resource.bytes.empty()) {
+        resource.bytes = pattern(resource.size);
+        stored_bytes_ += resource.size;
+    }
+    return resource.bytes.data() + (address - start);
 }
 
 } // namespace standin

@@ -1,11 +1,5 @@
-// The state behind the stand-in driver: what is held, and which call is to fail. Settings, all numbers:
-//
-//   STANDIN_DEVICES       GPUs (default 1)
-//   STANDIN_CAPABILITY    their compute capability (default 90)
-//   STANDIN_VERSION       the driver's CUDA version (default 13000)
-//   STANDIN_MEMORY        bytes that can be allocated (default 4 GiB)
-//   STANDIN_MODULE_ERROR  what loading kernels returns (default 0)
-//   STANDIN_FAIL          the call that fails, counted from 1. Calls that only give something back never do.
+// The state behind the stand-in driver: what is held, and which call is to fail. docs/stand-ins.md lists its
+// settings.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "tests/standin/card.h"
 #include "tests/standin/trace.h"
 
 namespace standin {
@@ -29,6 +24,8 @@ enum Result {
     no_binary_for_gpu = 209,
     unsupported_ptx_version = 222,
     invalid_handle = 400,
+    not_found = 500,
+    primary_context_active = 708,
     not_supported = 801,
     unknown = 999,
 };
@@ -40,7 +37,10 @@ struct Resource {
     const char *kind;
     int device;
     Handle context;
-    std::vector<uint8_t> bytes; // of an allocation
+    // Of an allocation:
+    size_t size = 0;
+    uint64_t serial = 0;          // tells it from others that have had its address
+    std::vector<uint8_t> bytes{}; // empty until it is first touched
 };
 
 enum class Needs { nothing, context };
@@ -63,28 +63,33 @@ public:
     Result create_context(int device, Handle *context);
     Result retain_primary(int device, Handle *context);
     Result release_primary(int device);
-    bool primary_is_active(int device) { return primaries_[device].users > 0; }
+    Result get_primary_state(int device, unsigned *flags, int *active);
+    Result set_primary_flags(int device, unsigned flags);
     Result push(Handle context);
     Result pop(Handle *context);
     Handle current() const;
     int current_device() const { return resources_.at(current()).device; }
 
-    Result create(const char *kind, Handle *handle, size_t bytes = 0);
+    Result create(const char *kind, Handle *handle);
+    Result allocate(Handle *address, size_t bytes);
     Result destroy(Handle handle);
     // Whether a handle was made in the current context.
     bool is_current(Handle handle) const;
-    // The storage of a range of device memory, or null unless it lies inside one allocation.
-    uint8_t *storage(Handle address, size_t bytes);
+    // The allocation that holds a whole range of device memory, or null.
+    const Resource *allocation(Handle address, size_t bytes) const;
+    // The storage of an address inside an allocation.
+    uint8_t *storage(Handle address);
     size_t free_bytes() const { return capacity - held_bytes_; }
 
     const int devices = setting("STANDIN_DEVICES", 1);
-    const int capability = setting("STANDIN_CAPABILITY", 90);
+    const Card card = card_of(setting("STANDIN_CAPABILITY", 90));
     const size_t capacity = setting("STANDIN_MEMORY", 4L << 30);
 
 private:
     struct Primary {
         Handle context = 0;
         int users = 0;
+        unsigned flags = 0;
     };
 
     Result run(const char *function, Needs needs, const Body &body, const std::string &notes);
@@ -93,9 +98,11 @@ private:
     std::mutex mutex_;
     std::map<Handle, Resource> resources_;
     std::map<int, Primary> primaries_;
-    Handle next_handle_ = Handle{1} << 60;
+    Handle next_handle_ = Handle{1} << 59;
+    uint64_t allocations_ = 0;
     size_t held_bytes_ = 0;
-    int pushed_ = 0; // over all threads
+    size_t stored_bytes_ = 0; // the part of those that is on the host's heap
+    int pushed_ = 0;          // over all threads
     long calls_ = 0;
     const long failing_call_ = setting("STANDIN_FAIL", 0);
 };

@@ -15,6 +15,8 @@
 
 namespace standin {
 
+constexpr int pointer_attribute_buffer_id = 7; // nv-codec-headers leaves it out
+
 inline long setting(const char *name, long fallback)
 {
     const char *value = std::getenv(name);
@@ -31,10 +33,16 @@ inline bool involves_host(const CUDA_MEMCPY2D &copy)
     return copy.srcMemoryType == CU_MEMORYTYPE_HOST || copy.dstMemoryType == CU_MEMORYTYPE_HOST;
 }
 
-inline void trace(const char *function, const std::string &notes)
+inline std::FILE *trace_file()
 {
     static const char *const path = std::getenv("STANDIN_TRACE");
     static std::FILE *const file = path ? std::fopen(path, "w") : nullptr; // exit() flushes it
+    return file;
+}
+
+inline void trace(const char *function, const std::string &notes)
+{
+    std::FILE *const file = trace_file();
     if (!file)
         return;
     char thread[16] = {};

@@ -4,7 +4,7 @@ import functools
 import importlib.util
 import os
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
@@ -44,6 +44,7 @@ class Call:
 @dataclass(repr=False)
 class TracedRun(Run):
     calls: list[Call]
+    sessions: list[dict[str, int]] = field(default_factory=list)  # what the stand-in encoder counted in each
 
     def named(self, function: str) -> list[Call]:
         return [call for call in self.calls if call.function.startswith(function)]
@@ -53,9 +54,13 @@ class TracedRun(Run):
         return [call.notes for call in self.named("leak")]
 
 
+def read_notes(notes: list[str]) -> dict[str, int]:
+    return {name: int(value) for name, value in (note.split("=") for note in notes)}
+
+
 def read_call(line: str) -> Call:
     thread, function, *notes = line.split("\t")
-    return Call(thread, function, {name: int(value) for name, value in (note.split("=") for note in notes)})
+    return Call(thread, function, read_notes(notes))
 
 
 def cuda_filter(any_filter: Filter) -> Filter:
@@ -74,11 +79,13 @@ def traced(*arguments, encoder=True, settings=None, env=None, **how) -> TracedRu
     """On the stand-in encoder and, except on the GPU, the stand-in driver, whose `settings` lack STANDIN_."""
     folders = [STANDINS / "encoder"] * encoder + [STANDINS / "driver"] * (not ON_GPU)
     path = [*map(str, folders), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
-    with tempfile.NamedTemporaryFile("r", prefix="upres-trace-") as trace:
-        variables = {f"STANDIN_{name}": str(value) for name, value in (settings or {}).items()}
-        variables |= {"LD_LIBRARY_PATH": ":".join(path), "STANDIN_TRACE": trace.name} | (env or {})
-        run = ffmpeg(*arguments, env=variables, **how)
-        return TracedRun(run.status, run.stdout, run.log, list(map(read_call, trace.read().splitlines())))
+    with tempfile.NamedTemporaryFile("r") as trace, tempfile.NamedTemporaryFile("r") as report:
+        settings = {"TRACE": trace.name, "ENCODER_REPORT": report.name} | (settings or {})
+        variables = {f"STANDIN_{name}": str(value) for name, value in settings.items()}
+        run = ffmpeg(*arguments, env=variables | {"LD_LIBRARY_PATH": ":".join(path)} | (env or {}), **how)
+        calls = list(map(read_call, trace.read().splitlines()))
+        sessions = [read_notes(line.split("\t")[1:]) for line in report.read().splitlines()]
+        return TracedRun(run.status, run.stdout, run.log, calls, sessions)
 
 
 def cupti_environment() -> dict[str, str]:
