@@ -12,14 +12,12 @@
 #include "libavutil/pixdesc.h"
 #include "libavutil/thread.h"
 #if CONFIG_CUDA
+#include "libavutil/cuda_check.h"
 #include "libavutil/hwcontext_cuda_internal.h"
 #endif
 
 #include "upres_device.h"
 #include "upres_notices.h"
-
-/* NVENC reads whole blocks, past the edge of the picture. */
-enum { POOL_ALIGNMENT = 32 };
 
 static const AVHWFramesContext *frames_of(const AVBufferRef *ref)
 {
@@ -100,6 +98,37 @@ static const AVBufferRef *given_device(const AVFilterContext *ctx)
     return NULL;
 }
 
+static void release_primary_context(AVHWDeviceContext *device)
+{
+    driver->cuDevicePrimaryCtxRelease((CUdevice)(intptr_t)device->user_opaque);
+}
+
+/*
+ * Make a device of the first GPU's primary context, which is the same after the graph is rebuilt: NVENC keeps
+ * the first context that it saw. av_hwdevice_ctx_create() would refuse one that other code has started.
+ */
+static int share_primary_context(AVFilterContext *ctx, AVBufferRef **ref)
+{
+    AVHWDeviceContext *device;
+    AVCUDADeviceContext *cuda;
+    CUdevice gpu;
+
+    if (!(*ref = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA)))
+        return AVERROR(ENOMEM);
+    device = (AVHWDeviceContext *)(*ref)->data;
+    cuda = device->hwctx;
+    if (FF_CUDA_CHECK_DL(ctx, driver, driver->cuDeviceGet(&gpu, 0)) < 0)
+        return AVERROR(ENODEV);
+    /* FFmpeg's own flags, with which a wait sleeps. The call fails, harmlessly, if the context has started.
+     */
+    driver->cuDevicePrimaryCtxSetFlags(gpu, CU_CTX_SCHED_BLOCKING_SYNC);
+    if (FF_CUDA_CHECK_DL(ctx, driver, driver->cuDevicePrimaryCtxRetain(&cuda->cuda_ctx, gpu)) < 0)
+        return AVERROR(ENODEV);
+    device->user_opaque = (void *)(intptr_t)gpu;
+    device->free = release_primary_context;
+    return av_hwdevice_ctx_init(*ref);
+}
+
 static int open_cuda(AVFilterContext *ctx)
 {
     UpresContext *s = ctx->priv;
@@ -112,15 +141,9 @@ static int open_cuda(AVFilterContext *ctx)
     if (given) {
         if (!(s->cuda_device = av_buffer_ref(given)))
             return AVERROR(ENOMEM);
-    } else {
-        /* The primary context is the same after the graph is rebuilt, and NVENC keeps the first that it saw.
-         */
-        ret = av_hwdevice_ctx_create(&s->cuda_device, AV_HWDEVICE_TYPE_CUDA, NULL, NULL,
-                                     AV_CUDA_USE_PRIMARY_CONTEXT);
-        if (ret < 0) {
-            ff_upres_suggest_twin(ctx);
-            return AVERROR(ENODEV);
-        }
+    } else if ((ret = share_primary_context(ctx, &s->cuda_device)) < 0) {
+        ff_upres_suggest_twin(ctx);
+        return ret;
     }
     s->device.backend = UPRES_BACKEND_CUDA;
     s->device.cuda_context = cuda_of(s->cuda_device)->cuda_ctx;
@@ -190,8 +213,8 @@ static int make_pool(AVFilterContext *ctx)
     frames = (AVHWFramesContext *)out->hw_frames_ctx->data;
     frames->format = AV_PIX_FMT_CUDA;
     frames->sw_format = s->out_pix_fmt;
-    frames->width = FFALIGN(out->pub.w, POOL_ALIGNMENT);
-    frames->height = FFALIGN(out->pub.h, POOL_ALIGNMENT);
+    frames->width = FFALIGN(out->pub.w, UPRES_POOL_ALIGNMENT);
+    frames->height = FFALIGN(out->pub.h, UPRES_POOL_ALIGNMENT);
 
     ret = av_hwframe_ctx_init(out->hw_frames_ctx);
     if (ret == AVERROR(ENOSYS))

@@ -17,6 +17,9 @@
 #include "upres_pixfmt.h"
 #include "video.h"
 
+/* Of the sides of the output's CUDA frames. NVENC reads whole blocks, past the edge of the picture. */
+enum { UPRES_POOL_ALIGNMENT = 32 };
+
 /* What the engine is made for. It holds only ints, so that memcmp() compares two of them. */
 typedef struct UpresJob {
     UpresPicture in;

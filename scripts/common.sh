@@ -42,10 +42,10 @@ filter_names() {
 # Prints the series of version $1: 9.0 for 9.0.2.
 series_of() { cut -d. -f1,2 <<<"$1"; }
 
-# Registers the filters in the FFmpeg source tree $1, which errors call $2. A patched tree is left alone, and
-# so is one that the patch does not fit.
+# Registers the filters in the FFmpeg source tree $1, which errors call $2, and fixes the faults of FFmpeg that they
+# meet. A patch that the tree has is passed over. If any other does not fit, the tree is left alone.
 patch_ffmpeg() {
-    local tree=$1 name=$2 version patch
+    local tree=$1 name=$2 version patch missing=()
     [[ -f $tree/RELEASE && -f $tree/libavfilter/allfilters.c ]] ||
         die "$name is not FFmpeg's source: it has no RELEASE or libavfilter/allfilters.c." \
             "Name the top folder of an FFmpeg release."
@@ -54,12 +54,14 @@ patch_ffmpeg() {
     [[ -f $patch ]] || die "$name holds FFmpeg $version, which is not supported." \
         "Use a release of one of these series: $(supported_series)."
 
-    local apply=(patch --directory "$tree" --input "$patch" --strip 1 --fuzz 0 --force --silent
-        --no-backup-if-mismatch)
-    if "${apply[@]}" --dry-run --reverse &>/dev/null; then
-        return
-    fi
-    "${apply[@]}" --dry-run >&2 || die "$patch does not apply to $name." \
-        "Use an unmodified release, or add the patch's lines to it by hand."
-    "${apply[@]}"
+    local apply=(patch --directory "$tree" --strip 1 --fuzz 0 --force --silent --no-backup-if-mismatch)
+    for patch in "$patch" "$ROOT"/patches/fix-*.patch; do
+        ! "${apply[@]}" --input "$patch" --dry-run --reverse &>/dev/null || continue
+        "${apply[@]}" --input "$patch" --dry-run >&2 || die "$patch does not apply to $name." \
+            "Use an unmodified release, or add the patch's lines to it by hand."
+        missing+=("$patch")
+    done
+    for patch in "${missing[@]}"; do
+        "${apply[@]}" --input "$patch"
+    done
 }

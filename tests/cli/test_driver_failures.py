@@ -31,7 +31,12 @@ def calls_to_fail(calls: list[Call]) -> list[Call]:
     kept = []
     for call, following in zip(calls, [*calls[1:], calls[-1]], strict=True):
         releases = following.function in ("cuMemFree_v2", "cuModuleUnload")
-        if "number" in call.notes and not (call.function == "cuCtxPushCurrent_v2" and releases):
+        is_optional = call.function == "cuDevicePrimaryCtxSetFlags"
+        if (
+            "number" in call.notes
+            and not is_optional
+            and not (call.function == "cuCtxPushCurrent_v2" and releases)
+        ):
             kept.append(call)
     chosen = []
     for function, group in itertools.groupby(kept, lambda call: call.function):

@@ -56,15 +56,17 @@ def write(path, text, executable=False):
 
 
 def fake_ffmpeg(tree, version):
-    """Makes a tree that holds just the lines that its series' patch expects."""
+    """Makes a tree that holds just the lines that its series' patches expect."""
     series = version.rsplit(".", 1)[0]
     patch = ROOT / "patches" / f"ffmpeg-{series if series in SERIES else SERIES[0]}.patch"
-    for section in patch.read_text().split("\n+++ b/")[1:]:
-        name, *lines = section.splitlines()
-        before = [line for line in lines if line.startswith((" ", "-")) and not line.startswith("--- a/")]
-        context = "".join(line[1:] + "\n" for line in before)
-        is_script = name == "configure"
-        write(tree / name, (FAKE_CONFIGURE if is_script else "") + context, executable=is_script)
+    files = {"configure": FAKE_CONFIGURE}
+    for each in patch, *sorted(ROOT.glob("patches/fix-*.patch")):
+        for section in each.read_text().split("\n+++ b/")[1:]:
+            name, *lines = section.splitlines()
+            before = [line for line in lines if line.startswith((" ", "-")) and not line.startswith("--- a/")]
+            files[name] = files.get(name, "") + "".join(line[1:] + "\n" for line in before)
+    for name, text in files.items():
+        write(tree / name, text, executable=name == "configure")
     write(tree / "RELEASE", version + "\n")
     return tree
 

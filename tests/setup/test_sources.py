@@ -163,8 +163,15 @@ def test_add_to_own_tree_and_again(space):
     assert snapshot(space.ffmpeg) == before
 
 
-def test_tree_that_the_patch_does_not_fit_is_untouched(space):
-    write(space.ffmpeg / "libavfilter/allfilters.c", "rewritten\n")
+def test_tree_with_only_the_registration_gets_the_fixes(space):
+    run("patch", "--directory", space.ffmpeg, "--strip=1", "--input", ROOT / "patches/ffmpeg-9.0.patch")
+    run("scripts/add-to-ffmpeg.sh", space.ffmpeg)
+    assert "nvenc_release_idle_pools" in (space.ffmpeg / "libavcodec/nvenc.c").read_text()
+
+
+@pytest.mark.parametrize("name", ["libavfilter/allfilters.c", "libavcodec/nvenc.c"])
+def test_tree_that_a_patch_does_not_fit_is_untouched(space, name):
+    write(space.ffmpeg / name, "rewritten\n")
     before = snapshot(space.ffmpeg)
     assert_refused(run("scripts/add-to-ffmpeg.sh", space.ffmpeg, check=False), "does not apply")
     assert snapshot(space.ffmpeg) == before
