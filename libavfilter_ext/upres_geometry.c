@@ -19,6 +19,23 @@ static int check_limit(AVFilterContext *ctx, const char *side, int w, int h, int
     return AVERROR(EINVAL);
 }
 
+/* The limit of av_image_check_size(), which FFmpeg puts on every encoder and every pool of CUDA frames. */
+static int check_area(AVFilterContext *ctx, int w, int h)
+{
+    enum { MARGIN = 128, AREA_LIMIT = 1 << 28 };
+    const int unit = ctx->outputs[0]->format == AV_PIX_FMT_CUDA ? UPRES_POOL_ALIGNMENT : 1;
+    const int most_rows = ((AREA_LIMIT - 1) / (FFALIGN(w, unit) + MARGIN) - MARGIN) / unit * unit;
+
+    if (h <= most_rows)
+        return 0;
+    av_log(ctx, AV_LOG_ERROR,
+           "The output is %dx%d, but FFmpeg's limit on a frame's area allows at most %dx%d at that width. "
+           "Change "
+           "scale, or w and h.\n",
+           w, h, w, most_rows);
+    return AVERROR(EINVAL);
+}
+
 /* A whole factor is exact. A fractional one gives the nearest even size, which every encoder takes. */
 static int scaled_side(int side, double scale)
 {
@@ -77,7 +94,8 @@ int ff_upres_config_size(AVFilterContext *ctx)
         w = scaled_side(w, scale);
         h = scaled_side(h, scale);
     }
-    if ((ret = check_limit(ctx, "output", w, h, UPRES_MAX_OUTPUT_SIDE, "Change scale, or w and h")) < 0)
+    if ((ret = check_limit(ctx, "output", w, h, UPRES_MAX_OUTPUT_SIDE, "Change scale, or w and h")) < 0 ||
+        (ret = check_area(ctx, w, h)) < 0)
         return ret;
 
     outlink->w = w;

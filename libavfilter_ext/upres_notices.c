@@ -30,6 +30,46 @@ static int is_too_planar_for_nvenc(enum AVPixelFormat pix_fmt)
            ff_upres_pixfmt_for_nvenc(pix_fmt) != pix_fmt;
 }
 
+/* Whether the frames of a link leave the graph as they are. */
+static int reaches_sink(const AVFilterLink *link)
+{
+    const AVFilterContext *next = link->dst;
+
+    if (!strcmp(next->filter->name, "buffersink"))
+        return 1;
+    if (next->filter->flags & AVFILTER_FLAG_METADATA_ONLY)
+        for (unsigned i = 0; i < next->nb_outputs; i++)
+            if (reaches_sink(next->outputs[i]))
+                return 1;
+    return 0;
+}
+
+/* A filter cannot see which encoder follows, and NVENC's own refusals name no remedy. */
+static void notice_encoders(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(s->out_pix_fmt);
+    const int is_deep = ff_upres_pixfmt_depth(s->out_pix_fmt) > 8;
+
+    if (ff_upres_family(s->out_pix_fmt) != UPRES_FAMILY_YUV)
+        return;
+    if (!desc->log2_chroma_h)
+        av_log(
+            ctx, AV_LOG_WARNING,
+            "The encoder gets %s (%s), which av1_nvenc%s and few players decode. Set %s. format=%s accepts "
+            "this.\n",
+            desc->log2_chroma_w ? "4:2:2" : "4:4:4", desc->name,
+            is_deep || desc->log2_chroma_w ? " and most cards' h264_nvenc refuse," : " refuses",
+            is_deep ? "format=p010 for av1_nvenc or hevc_nvenc, or format=nv12 for h264_nvenc"
+                    : "format=nv12",
+            desc->name);
+    else if (is_deep)
+        av_log(ctx, AV_LOG_INFO,
+               "The encoder gets more than 8 bits (%s), which most cards' h264_nvenc refuses. For that, set "
+               "format=nv12.\n",
+               desc->name);
+}
+
 void ff_upres_notice_links(AVFilterContext *ctx)
 {
     const UpresContext *s = ctx->priv;
@@ -48,9 +88,12 @@ void ff_upres_notice_links(AVFilterContext *ctx)
     if (cuda_out && inlink->format != AV_PIX_FMT_CUDA && s->format == AV_PIX_FMT_NONE &&
         s->out_pix_fmt != inlink->format)
         av_log(ctx, AV_LOG_INFO,
-               "%s leaves as CUDA frames in %s, the nearest format that NVENC accepts. Set format= to choose "
+               "%s leaves as CUDA frames in %s, the nearest format that hevc_nvenc accepts. Set format= to "
+               "choose "
                "another.\n",
                av_get_pix_fmt_name(inlink->format), out_name);
+    if (cuda_out && s->format == AV_PIX_FMT_NONE && reaches_sink(outlink))
+        notice_encoders(ctx);
     if (cuda_out && is_too_planar_for_nvenc(s->out_pix_fmt))
         av_log(ctx, AV_LOG_INFO, "NVENC does not take CUDA frames in %s. If it follows, set format=%s.\n",
                out_name, av_get_pix_fmt_name(ff_upres_pixfmt_for_nvenc(s->out_pix_fmt)));

@@ -33,7 +33,7 @@ int ff_upres_pixfmt_depth(enum AVPixelFormat pix_fmt);
 /* The old formats whose name says that they are full range. */
 int ff_upres_pixfmt_is_yuvj(enum AVPixelFormat pix_fmt);
 
-/* The nearest format that a CUDA pool can hold and that every NVENC takes. */
+/* The nearest format that a CUDA pool can hold and that every card's hevc_nvenc takes. */
 enum AVPixelFormat ff_upres_pixfmt_for_nvenc(enum AVPixelFormat pix_fmt);
 
 void ff_upres_describe(const UpresPicture *picture, UpresFormat *format);

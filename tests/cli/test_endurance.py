@@ -117,6 +117,6 @@ def test_32_streams_at_once(any_filter, tmp_path):
 @pytest.mark.host
 def test_running_out_of_memory_is_a_clear_error(any_filter):
     chain = any_filter(format="yuv444p16", **({"radius": 4} if any_filter.temporal else {}))
-    command = command_line("-f", "lavfi", "-i", "color=s=8192x8192:d=0.04,format=gray", "-vf", chain, *NULL)
+    command = command_line("-f", "lavfi", "-i", "color=s=8000x8000:d=0.04,format=gray", "-vf", chain, *NULL)
     run = execute(["prlimit", f"--as={500 << 20}", *command], check=False, env={"MALLOC_ARENA_MAX": "1"})
     assert run.status != 0 and run.lines("memory")

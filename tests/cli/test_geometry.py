@@ -5,8 +5,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from support.ffmpeg import NULL, Job, encode, ffmpeg, process, refusal, version
-from support.filters import link
+from support.filters import LUTSR, link
 from support.properties import inspect
+from support.standin import cuda_filter, traced
 from support.video import flat, paint, psnr, same, scene
 
 # From 48x32.
@@ -76,6 +77,30 @@ def test_a_ratio_of_one_or_less_is_a_plain_resize(upscaler):
 def test_impossible_sizes_are_refused(upscaler, size, options, words):
     log = refusal("-f", "lavfi", "-i", f"color=s={size}:d=0.04", "-vf", upscaler(**options), *NULL)
     assert all(word in log for word in words), log
+
+
+@pytest.mark.host
+@pytest.mark.parametrize(
+    "cuda, width, height", [(False, 16384, 16128), (False, 16256, 16255), (True, 16255, 16224)]
+)
+def test_the_limit_on_area_is_ffmpegs_own(cuda, width, height):
+    """`trim` lets the encoder open on the link's size, and spares the work on a frame."""
+
+    def arguments(rows):
+        chain = (cuda_filter(LUTSR) if cuda else LUTSR)(w=width, h=rows) + ",format=cuda" * cuda
+        return [
+            "-f",
+            "lavfi",
+            "-i",
+            "color=s=16x16:d=0.04,format=gray",
+            "-vf",
+            f"trim=start=1,{chain}",
+            *NULL,
+        ]
+
+    assert not traced(*arguments(height)).lines("invalid")
+    run = traced(*arguments(height + 1), check=False)
+    assert run.status != 0 and run.lines(rf"Parsed_lutsr.*{width}x{height + 1}.*limit.*{width}x{height}")
 
 
 @pytest.mark.host
