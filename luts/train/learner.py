@@ -13,13 +13,22 @@ from .patches import Geometry
 _CHANNEL_MULTIPLE = 8  # what tensor cores need
 
 
-class Learner(nn.Module, ABC):  # type: ignore[misc, unused-ignore]
-    """A model in the form in which it is trained."""
+class Trainable(nn.Module):  # type: ignore[misc, unused-ignore]
+    """Parameters, and how to optimise them."""
 
-    geometry: Geometry
-    batch: int  # patches a step
+    batch: int  # examples a step
     rate: float  # the peak learning rate
     weight_decay: float
+    rebase_period = 12  # groups of steps between two updates of the optimiser's eigenvectors
+
+    def set_progress(self, progress: float) -> None:
+        """Told before each group of steps how far the run is, from 0 to 1."""
+
+
+class Learner(Trainable, ABC):
+    """A model of one plane, in the form in which it is trained."""
+
+    geometry: Geometry
     working_type = torch.float32  # of the features; the base picture and the loss stay in fp32
 
     @abstractmethod
@@ -33,9 +42,6 @@ class Learner(nn.Module, ABC):  # type: ignore[misc, unused-ignore]
     def penalty(self) -> Tensor | float:
         """Added to the last forward pass's error, which is summed over its output pixels."""
         return 0.0
-
-    def set_progress(self, progress: float) -> None:
-        """Told before each group of steps how far the run is, from 0 to 1."""
 
 
 class Layers(nn.Module):  # type: ignore[misc, unused-ignore]

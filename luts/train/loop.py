@@ -2,19 +2,18 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import torch
 from torch import Tensor
 
-from .learner import Learner
+from .learner import Learner, Trainable
 from .modelfile import Model
 from .soap import Soap
 
 _GROUP = 16  # steps between two looks at the clock and the loss
-_REBASE_PERIOD = 12  # groups; the first period rebases at every group
 _WARM_UP_STEPS = 200
 _REPORTS = 5  # lines of progress in a run
 _ERROR_FLOOR = 0.25  # squared code values; bounds the weight of a nearly perfect patch
@@ -43,40 +42,45 @@ def _root_loss(errors: Tensor) -> Tensor:
 
 
 def say(name: str, message: str) -> None:
-    print(f"{name:16} {message}\n", end="", flush=True)  # one write, so threads do not mix lines
+    print(f"{name:24} {message}\n", end="", flush=True)  # one write, so threads do not mix lines
 
 
-class Run:
-    """Build runs one at a time, since graph capture needs an idle device; train them together."""
+class Descent:
+    """Build these one at a time, since graph capture needs an idle device; run them together."""
 
     def __init__(
-        self, name: str, learner: Learner, sampler: Sampler, loss: Callable[[Tensor], Tensor] = _root_loss
+        self,
+        name: str,
+        learner: Trainable,
+        draw: Callable[[int, int], Sequence[Tensor]],
+        objective: Callable[..., tuple[Tensor, Tensor]],
     ) -> None:
-        """`loss` takes each patch's mean squared error to a positive cost."""
-        device = sampler.device
-        self.loss = loss
+        """`draw(steps, batch)` gives tensors [steps, batch, ...].
+
+        `objective` takes one step's share of them. It returns a positive loss to watch, and what to minimise.
+        """
         self.name = name
+        self.draw = draw
+        self.objective = objective
+        self.examples = [part[0] for part in draw(1, learner.batch)]
+        device = self.examples[0].device
         self.learner = learner.to(device)
-        self.sampler = sampler
         self.parameters: list[Tensor] = list(learner.parameters())
         self.optimiser = Soap(self.parameters, learner.weight_decay)
-        self.inputs, self.targets = (part[0] for part in sampler.draw(1, learner.batch))
         self.loss_sum = torch.zeros((), device=device)
         self.stream = torch.cuda.Stream() if device.type == "cuda" else None
         self.step = self._capture() if self.stream else self._step
 
-    def train(self, length: Length) -> Model:
+    def run(self, length: Length) -> int:
+        """Returns the number of steps taken, once the device has finished them."""
         with torch.cuda.stream(self.stream):
             steps = self._train(length)
-            with torch.no_grad():
-                model: Model = self.learner.export()
-        model.metadata["steps"] = str(steps)
-        return model
+        if self.stream:
+            self.stream.synchronize()
+        return steps
 
     def _step(self) -> None:
-        errors = (self.learner(self.inputs) - self.targets).square().mean((1, 2))
-        loss = self.loss(errors).mean()
-        total = (loss * self.targets.numel() + self.learner.penalty()) * _LOSS_SCALE
+        loss, total = self.objective(*self.examples)
         self.optimiser.step(torch.autograd.grad(total, self.parameters))
         self.loss_sum += loss.detach()
 
@@ -100,9 +104,9 @@ class Run:
         """Returns the mean loss."""
         covariances = self.optimiser.covariances() if rebase else None
         self.loss_sum.zero_()
-        for inputs, targets in zip(*self.sampler.draw(steps, self.learner.batch), strict=True):
-            self.inputs.copy_(inputs)
-            self.targets.copy_(targets)
+        for parts in zip(*self.draw(steps, self.learner.batch), strict=True):
+            for example, part in zip(self.examples, parts, strict=True):
+                example.copy_(part)
             self.step()
         if covariances is not None:
             self.optimiser.rebase(covariances)
@@ -122,7 +126,9 @@ class Run:
             self.learner.set_progress(progress)
             self.optimiser.set_rate(peak * min(done / _WARM_UP_STEPS, 1 - progress), done)
             before = self._snapshot()
-            loss = self._run_group(steps, 0 < group < _REBASE_PERIOD or group % _REBASE_PERIOD == 1)
+            period = self.learner.rebase_period  # in the first, they are updated at groups 1, 2, 4...
+            rebase = group.bit_count() == 1 if group < period else group % period == 0
+            loss = self._run_group(steps, rebase)
             if loss < _DIVERGENCE * recent_loss:
                 sound = before
                 recent_loss = min(loss, recent_loss) if group < 4 else 0.9 * recent_loss + 0.1 * loss
@@ -138,3 +144,25 @@ class Run:
                 state = f"step {done:6} {seconds:5.1f} s  loss {recent_loss:.3f}"
                 say(self.name, f"{min(progress, 1):4.0%} {state}")
         return done
+
+
+class Run(Descent):
+    """Of a model that takes patches of one plane to patches of one plane."""
+
+    def __init__(
+        self, name: str, learner: Learner, sampler: Sampler, loss: Callable[[Tensor], Tensor] = _root_loss
+    ) -> None:
+        """`loss` takes each patch's mean squared error to a positive cost."""
+
+        def objective(inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+            mean = loss((learner(inputs) - targets).square().mean((1, 2))).mean()
+            return mean, (mean * targets.numel() + learner.penalty()) * _LOSS_SCALE
+
+        super().__init__(name, learner, sampler.draw, objective)
+
+    def train(self, length: Length) -> Model:
+        steps = self.run(length)
+        with torch.cuda.stream(self.stream), torch.no_grad():
+            model: Model = self.learner.export()
+        model.metadata["steps"] = str(steps)
+        return model

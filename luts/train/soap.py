@@ -6,6 +6,7 @@ found apart from it, on the CPU.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from torch import Tensor
@@ -73,12 +74,15 @@ class Soap:
 
     def rebase(self, covariances: list[list[Tensor]]) -> None:
         """Moves to the eigenvectors of `covariances`, while the device works on queued steps."""
-        bases = [[_eigenvectors(side) for side in sides] for sides in covariances]
+        # A new thread takes on PyTorch's limit on threads when it first asks for it.
+        with ThreadPoolExecutor(initializer=torch.get_num_threads) as threads:
+            pending = [[threads.map(_eigenvectors, side) for side in sides] for sides in covariances]
+            bases = [[torch.stack(list(side)) for side in sides] for sides in pending]
         for state, sides in zip(self.states, bases, strict=True):
             if sides:
                 state.rebase([side.to(self.rate.device) for side in sides])
 
 
-def _eigenvectors(covariances: Tensor) -> Tensor:
-    vectors: Tensor = torch.linalg.eigh(covariances.double()).eigenvectors
+def _eigenvectors(covariance: Tensor) -> Tensor:
+    vectors: Tensor = torch.linalg.eigh(covariance.double()).eigenvectors
     return vectors.float().contiguous()

@@ -48,7 +48,8 @@ class Network:
         inputs = [node.name for node in self.graph.nodes if node.op == "input"]
         for side, names, scale in (("input", inputs, 1), ("output", self.graph.outputs, self.scale)):
             found = [str(shapes[name].size) for name in names for _ in range(shapes[name].channels)]
-            wanted = [str(Fraction(scale) / subsampling) for subsampling in COLOURS[self.colour]]
+            # A cell's one chroma sample cannot become 1.5 of them: it becomes 2, which the filter resamples.
+            wanted = [str(Fraction(2 if (scale, s) == (1.5, 2) else scale) / s) for s in COLOURS[self.colour]]
             if found != wanted:
                 raise ModelError(
                     f"the {side} planes have {', '.join(found)} times the picture's size, "

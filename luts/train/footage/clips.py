@@ -93,5 +93,8 @@ class Footage:
                 if not paths or int(paths[-1].name[:5]) != len(paths) - 1:
                     raise ValueError(f"{self.folder / split} lacks takes of {name}; make the footage again")
                 takes = [safetensors.torch.load_file(path, str(self.device)) for path in paths]
-                self._parts[split, name] = {key: torch.cat([take[key] for take in takes]) for key in takes[0]}
+                part = {key: torch.cat([take[key] for take in takes]) for key in takes[0]}
+                if name != "truth":  # takes of 8 bits are stored as bytes
+                    part |= {key: part[key].half() for key in ("luma", "chroma")}
+                self._parts[split, name] = part
             return self._parts[split, name]

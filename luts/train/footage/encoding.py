@@ -57,7 +57,7 @@ class Recipe:
     deinterlacer: str | None = None  # the first pass is then interlaced
 
     def label(self, scale: float) -> Tensor:
-        """From -1 to 1: encoded or not, how coarsely, without a loop filter or with, and the kernel's blur."""
+        """From -1 to 1: encoded or not, how coarsely, with no loop filter or one, and the kernel's blur."""
         softness = _SOFTNESS[self.kernel] if scale > 1 else _SOFTNESS["lanczos"]
         if not self.passes:
             return torch.tensor([-0.9, -0.9, -0.4, softness])
@@ -140,9 +140,11 @@ class Ffmpeg:
         return torch.tensor(frames[:, len(b"FRAME\n") :]).view(-1, 3, rows, columns)
 
     def transmit(self, clips: Clips, recipe: Recipe) -> Clips:
-        """What `shrink` gave -> float16 8-bit code values, after the recipe's passes."""
+        """What `shrink` gave -> 8-bit code values after the recipe's passes: uint8, or float16 if finer."""
         for index, each in enumerate(recipe.passes):
             clips = self._round_trip(clips, each, recipe.bits, None if index else recipe.deinterlacer)
+        if recipe.bits == 8:
+            return Clips(clips.luma.byte(), clips.chroma.byte())
         return Clips(*(planes.half() / 2 ** (recipe.bits - 8) for planes in (clips.luma, clips.chroma)))
 
     def _round_trip(self, clips: Clips, encoding: Pass, bits: int, deinterlacer: str | None) -> Clips:

@@ -1,7 +1,7 @@
 """The stills and the real clips that footage is cut from."""
 
 import random
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,13 +57,12 @@ def _files(folder: Path, held_out: bool) -> list[Path]:
     return [path for index, path in enumerate(paths) if (index % _HELD_OUT_PERIOD == 1) == held_out]
 
 
-def read_library(
-    data: Path, held_out: bool, artworks: int, ffmpeg: Ffmpeg, threads: Executor, device: torch.device
-) -> Library:
+def read_library(data: Path, held_out: bool, artworks: int, ffmpeg: Ffmpeg, device: torch.device) -> Library:
     """Reads the training files, or the held-out ones, and generates `artworks` pictures of each kind."""
-    pictures = {kind: threads.map(_read_rgb, _files(data / kind, held_out)) for kind in _STILLS}
-    videos = threads.map(ffmpeg.read, _files(data / "video", held_out))
-    for kind, artist in ARTISTS.items():
-        pictures[kind] = map(artist, [random.Random(f"{kind} {held_out} {n}") for n in range(artworks)])
-    stills = {kind: [_still(rgb.to(device).float()) for rgb in each] for kind, each in pictures.items()}
-    return Library(stills, [video.to(device) for video in videos])
+    with ThreadPoolExecutor() as threads:
+        pictures = {kind: threads.map(_read_rgb, _files(data / kind, held_out)) for kind in _STILLS}
+        videos = threads.map(ffmpeg.read, _files(data / "video", held_out))
+        for kind, artist in ARTISTS.items():
+            pictures[kind] = map(artist, [random.Random(f"{kind} {held_out} {n}") for n in range(artworks)])
+        stills = {kind: [_still(rgb.to(device).float()) for rgb in each] for kind, each in pictures.items()}
+        return Library(stills, [video.to(device) for video in videos])

@@ -4,7 +4,9 @@ import math
 import os
 import random
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -16,11 +18,12 @@ from .encoding import HELD_OUT_RECIPES, Ffmpeg, Recipe, random_recipe, shrink
 from .library import read_library
 from .scenes import shoot
 
-DEFAULT_TAKES = 440
-_SHARE_OF_TAKES = {1: 0.3, 1.5: 0.5, 2: 1.0, 3: 0.5, 4: 0.5}  # that have a copy at each scale
-_TAKES_A_HELD_OUT_ONE = 50
-_TAKES_AN_ARTWORK = 28  # of each kind
-_MOST_WAITING = 200  # copies in memory that wait for an encoder
+DEFAULT_TAKES = 640
+_SHARE_OF_TAKES = {1: 0.22, 1.5: 0.4, 2: 1.0, 3: 0.36, 4: 0.4}  # that have a copy at each scale
+_TAKES_A_HELD_OUT_ONE = 64
+_TAKES_AN_ARTWORK = 36  # of each kind
+_MOST_ENCODERS = 20  # at once; one thread cannot feed more
+_MOST_WAITING = 300  # copies in memory that wait for an encoder
 
 Copy = tuple[float, str]  # a scale and a source
 
@@ -52,33 +55,46 @@ def _encode(ffmpeg: Ffmpeg, shrunk: Clips, scale: float, recipe: Recipe, path: P
     clips.write(path, low, labels=recipe.label(scale).repeat(CLIPS_A_TAKE, 1))
 
 
-def make_footage(data: Path, folder: Path, program: str, takes: int, seed: int, device: torch.device) -> None:
-    """`data` holds the folders photo, drawn, screen and video; `program` is an ffmpeg."""
+def _copies(
+    ffmpeg: Ffmpeg, truth: Clips, folder: Path, take: int, copies: list[Copy], seed: int
+) -> Iterator[Callable[[], None]]:
+    """Shrinks a take, and yields the work that is left for the encoders' threads."""
+    yield partial(clips.write, clips.truth_path(folder, take), Clips(truth.luma.cpu(), truth.chroma.cpu()))
+    for scale, source in copies:
+        chance = random.Random(f"{seed} {take} x{scale:g}")
+        recipe = random_recipe(chance, ffmpeg.encoders) if source == MIXED else HELD_OUT_RECIPES[source]
+        shrunk = shrink(truth, scale, recipe, chance.getrandbits(63))
+        yield partial(_encode, ffmpeg, shrunk, scale, recipe, clips.low_path(folder, take, scale, source))
+
+
+def make_footage(
+    data: Path, folder: Path, program: str, takes: int, seed: int, device: torch.device, seconds: float
+) -> None:
+    """`data` holds the folders photo, drawn, screen and video, and `program` is an ffmpeg.
+
+    After `seconds` it begins no more training takes, once it has one.
+    """
     start = time.monotonic()
-    for split in (folder / HELD_OUT, folder / TRAINING):
-        if not (missing := _missing(split, takes)):
-            continue
-        ffmpeg, held_out = Ffmpeg(program), split.name == HELD_OUT
-        split.mkdir(parents=True, exist_ok=True)
-        jobs: list[Future[None]] = []
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+    jobs: list[Future[None]] = []
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_ENCODERS)) as threads:
+        for split in (folder / HELD_OUT, folder / TRAINING):
+            if not (missing := _missing(split, takes)):
+                continue
+            ffmpeg, held_out = Ffmpeg(program), split.name == HELD_OUT
+            split.mkdir(parents=True, exist_ok=True)
             artworks = 1 if held_out else math.ceil(takes / _TAKES_AN_ARTWORK)
-            library = read_library(data, held_out, artworks, ffmpeg, threads, device)
+            library = read_library(data, held_out, artworks, ffmpeg, device)
             say("footage", f"{time.monotonic() - start:.0f} s: making {len(missing)} {split.name} takes")
             for take, copies in missing.items():
+                if take and not held_out and time.monotonic() > start + seconds:
+                    say("footage", f"stops at {take} takes, to leave time for training")
+                    break
                 truth = shoot(library, random.Random(f"{seed} {split.name} {take}"))
-                on_cpu = Clips(truth.luma.cpu(), truth.chroma.cpu())
-                jobs.append(threads.submit(clips.write, clips.truth_path(split, take), on_cpu))
-                for scale, source in copies:
-                    chance = random.Random(f"{seed} {take} x{scale:g}")
-                    recipe = HELD_OUT_RECIPES[source] if held_out else random_recipe(chance, ffmpeg.encoders)
-                    shrunk = shrink(truth, scale, recipe, chance.getrandbits(63))
-                    path = clips.low_path(split, take, scale, source)
-                    jobs.append(threads.submit(_encode, ffmpeg, shrunk, scale, recipe, path))
+                jobs += map(threads.submit, _copies(ffmpeg, truth, split, take, copies, seed))
                 while len(jobs) > _MOST_WAITING:
                     jobs.pop(0).result()
                 if take % 100 == 99:
                     say("footage", f"{time.monotonic() - start:.0f} s: take {take + 1}")
-            for job in jobs:
-                job.result()
-        say("footage", f"{time.monotonic() - start:.0f} s: {split} is complete")
+        for job in jobs:
+            job.result()
+    say("footage", f"ready after {time.monotonic() - start:.0f} s")

@@ -1,0 +1,89 @@
+"""Draws the networks' examples from the footage."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..footage.clips import Pairs
+from ..footage.resize import resize
+from .cells import blocks, detail_cells, input_cells
+
+CELLS = 32  # a side of a patch
+_SHARPENED_PERIOD = 4  # one patch in so many
+_GRAY_PERIOD = 19
+_NOISE_PERIOD = 161
+# Of luma and chroma, in squared code values: a patch's weight is 1 / (error + floor). That of clean video is
+# low, so that a soft picture, which Lanczos all but recovers, still counts. That of encoded video is higher,
+# since its flat patches would otherwise outweigh the detail, where most of a frame's error lies.
+_CLEAN_FLOORS, _ENCODED_FLOORS = (0.7, 0.3), (3.0, 0.8)
+_FULL_SHARPNESS = 1.35  # the amount of the unsharp mask
+
+
+def sharpened(luma: Tensor, sharpness: Tensor, scale: float) -> Tensor:
+    """An unsharp mask held between the nearby extremes, so that edges steepen and get no halo."""
+    reach = 1 if scale <= 2 else 2
+    blurred = luma
+    for _ in range(2):
+        blurred = functional.avg_pool2d(blurred, 2 * reach + 1, 1, reach, count_include_pad=False)
+    most, least = (sign * functional.max_pool2d(sign * luma, 2 * reach + 3, 1, reach + 1) for sign in (1, -1))
+    return (luma + _FULL_SHARPNESS * sharpness[:, None, None, None] * (luma - blurred)).clamp(least, most)
+
+
+class PatchSampler:
+    def __init__(self, pairs: Pairs, readings: Tensor, seed: int) -> None:
+        """`readings` are those of `Gauge.read_footage`."""
+        self.pairs = pairs
+        self.readings = readings
+        self.device = readings.device
+        self.generator = torch.Generator(self.device).manual_seed(seed)
+        floors = readings.new_tensor([_CLEAN_FLOORS, _ENCODED_FLOORS])
+        self.floors = floors[pairs.encoded.long()]  # [clips, 2]
+
+    def draw(self, steps: int, batch: int) -> tuple[Tensor, ...]:
+        """Input cells, knobs (readings, then sharpness), detail cells and floors, as [steps, batch, ...]."""
+        count, scale = steps * batch, self.pairs.scale
+        (luma, chroma, true_luma, true_chroma), readings, floors = self._cut(count)
+        side = CELLS * blocks(scale)[1]
+        if true_chroma.shape[-1] != side:
+            true_chroma = resize(true_chroma, side, side, left=True)
+
+        # White noise, which no footage holds, is to be enlarged plainly. Half of it is only black and white.
+        noisy = slice(1, None, _NOISE_PERIOD)
+        for low, truth, left in ((luma, true_luma, False), (chroma, true_chroma, True)):
+            noise = torch.rand(low[noisy].shape, generator=self.generator, device=self.device)
+            noise[::2] = noise[::2].round()
+            low[noisy] = (255 * noise).round()
+            truth[noisy] = resize(low[noisy], *truth.shape[2:], "catmull-rom", left)
+        chroma[::_GRAY_PERIOD] = 128
+        true_chroma[::_GRAY_PERIOD] = 128
+
+        some = slice(None, None, _SHARPENED_PERIOD)
+        sharpness = torch.zeros(count, device=self.device)
+        sharpness[some] = torch.rand(count, generator=self.generator, device=self.device)[some]
+        true_luma[some] = sharpened(true_luma[some].contiguous(), sharpness[some], scale)
+
+        knobs = torch.cat([readings, sharpness[:, None]], 1)
+        detail = detail_cells((luma, chroma), (true_luma, true_chroma), scale)
+        parts = input_cells(luma, chroma), knobs, detail, floors
+        return tuple(part.unflatten(0, (steps, batch)) for part in parts)
+
+    def _cut(self, count: int) -> tuple[list[Tensor], Tensor, Tensor]:
+        """Patches of the input's luma and chroma and of the truth's, float32 [count, planes, side, side]."""
+
+        def below(limit: int) -> Tensor:
+            return torch.randint(limit, (count,), generator=self.generator, device=self.device)
+
+        low, truth = self.pairs.low, self.pairs.truth
+        clips, frames, _, cells, _ = low.chroma.shape
+        stride = 2 if self.pairs.scale == 1.5 else 1  # in cells, so that the truth's chroma is cut whole
+        clip, frame = below(clips), below(frames)
+        top, left = (below((cells - CELLS) // stride + 1) for _ in range(2))
+        patches = []
+        for planes in (low.luma[:, :, None], low.chroma, truth.luma[:, :, None], truth.chroma):
+            side, step = (planes.shape[-1] * length // cells for length in (CELLS, stride))
+            windows = planes.unfold(3, side, step).unfold(4, side, step).movedim(2, 4)
+            patch = windows[clip, frame, top, left].float().contiguous()
+            # Only upside down: a mirror would move the chroma's siting.
+            patch[::3] = patch[::3].flip(2)
+            patches.append(patch)
+        return patches, self.readings[below(2), clip, frame], self.floors[clip]
