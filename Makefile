@@ -22,6 +22,8 @@ else ifneq ($(MAKECMDGOALS),help)
 $(error $(CONFIG) is missing: run ./configure.sh --install-deps first)
 endif
 
+SOURCE_FOLDERS := .ci core cpu cuda docs engine examples farm libavfilter_ext luts mk patches scripts tests upres
+
 FFMPEG := $(BUILD)/bin/ffmpeg
 FFPROBE := $(BUILD)/bin/ffprobe
 

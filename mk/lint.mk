@@ -9,12 +9,11 @@ TIDY_CACHE ?= $(BUILD)/tidy-cache
 LINT_VENV := $(BUILD)/lint-venv
 LINT_BIN ?= $(LINT_VENV)/bin
 
-LINTED_FOLDERS := $(wildcard core cpu cuda engine examples farm libavfilter_ext luts scripts tests upres .ci)
-linted_files = $(sort $(shell find $(LINTED_FOLDERS) -name build -prune -o -type f -name '$1' -print))
+linted_files = $(sort $(shell find $(SOURCE_FOLDERS) -name build -prune -o -type f -name '$1' -print))
 
 C_FAMILY_FILES = $(foreach extension,c cpp cu h cuh,$(call linted_files,*.$(extension)))
 # Files that a script sources have no #! line, and are checked with that script.
-SHELL_SCRIPTS = configure.sh $(shell grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(LINTED_FOLDERS))
+SHELL_SCRIPTS = configure.sh $(shell grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(SOURCE_FOLDERS))
 TYPED_PYTHON = $(wildcard upres farm/upres_farm luts/train examples/*.py scripts/*.py scripts/*/*.py \
     tests/bench tests/measure tests/quality)
 
@@ -43,7 +42,8 @@ $(LINT_VENV)/bin/mypy: scripts/lint-requirements.txt
 lint-tidy: $(TIDY_TARGETS)
 
 TIDY_FLAGS = -Wall -I$(BUILD)/include $(FFNVCODEC_CFLAGS:-I%=-isystem %) $(LIBRARY_CPPFLAGS) $(TEST_CPPFLAGS)
-tidy/%.cpp: TIDY_FLAGS += -std=c++17
+# A template is parsed only if it is used, which spares the checks much of the standard library.
+tidy/%.cpp: TIDY_FLAGS += -std=c++17 -fdelayed-template-parsing
 tidy/libavfilter_ext/%: TIDY_FLAGS += -std=gnu17 -DHAVE_AV_CONFIG_H -isystem $(FFMPEG_TREE) \
     -isystem $(FFMPEG_TREE)/libavfilter
 $(filter tidy/libavfilter_ext/%,$(TIDY_TARGETS)): $(FFMPEG_CONFIGURED)

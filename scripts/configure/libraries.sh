@@ -56,7 +56,7 @@ choose_libraries() {
     while read -r flag probe oldest package role gives; do
         if ! have_library "$probe"; then
             [[ $role == unpackaged ]] ||
-                NOTICES+=("left out $flag ($gives): $package is missing, and --install-deps adds it")
+                NOTICES+=("left out $flag ($gives): $package is missing")
         elif [[ $oldest != 0 ]] && ! pkg-config --atleast-version="$oldest" "$probe"; then
             NOTICES+=("left out $flag ($gives): it is $(pkg-config --modversion "$probe"), and FFmpeg needs $oldest")
         else

@@ -49,10 +49,11 @@ missing_optional_packages() {
 }
 
 install_packages() {
-    local packages
-    read -ra packages < <({ missing_build_packages && missing_libraries extra && missing_optional_packages; } |
-        paste -sd' ')
-    ((${#packages[@]} == 0)) || "$ROOT/scripts/apt-install.sh" "${packages[@]}"
+    local packages extras
+    read -ra packages < <({ missing_build_packages && missing_optional_packages; } | paste -sd' ')
+    mapfile -t extras < <(missing_libraries extra)
+    ((${#packages[@]} + ${#extras[@]} == 0)) ||
+        "$ROOT/scripts/apt-install.sh" "${packages[@]}" --optional "${extras[@]}"
 }
 
 require_packages() {

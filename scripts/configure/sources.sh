@@ -43,7 +43,7 @@ prepare_ffmpeg() {
     # A series that the user named is never replaced by another.
     read -ra acceptable <<<"${FFMPEG_OPTION:-$(supported_series)}"
 
-    if ! is_current "$folder" "$origin" ||
+    if ! is_current "$folder" "$origin" || [[ ! -f $folder/.upres-sources ]] ||
         [[ -n $pinned && " ${acceptable[*]} " != *" $(series_of "$(<"$folder/RELEASE")") "* ]]; then
         TARBALL=$FFMPEG_OPTION
         [[ -z $pinned ]] || fetch_pinned ffmpeg "$pinned" ||

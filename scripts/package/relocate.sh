@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Makes a staged folder run on another distribution whose glibc is no older, and packs it.
 
-# glibc belongs with the target's loader, and the driver's libraries with its kernel module.
-TARGETS_OWN_LIBRARIES='^(ld-linux.*|lib(c|m|mvec|dl|pthread|rt|resolv|util|anl|cuda|nvcuvid|nvidia-.*))\.so'
+# glibc belongs with the target's loader, and the driver's libraries with its kernel module. GCC's run-time
+# libraries are on every distribution, and are as new there as its glibc.
+TARGETS_OWN_LIBRARIES='^(ld-linux.*|lib(c|m|mvec|dl|pthread|rt|resolv|util|anl|stdc\+\+|gcc_s|cuda|nvcuvid|nvidia-.*))\.so'
 
 is_dynamic_elf() { patchelf --print-needed "$1" 2>/dev/null | grep . >/dev/null; }
 
@@ -43,12 +44,12 @@ relocate() {
     done
 }
 
-# Packs folder $1 into $2, a .tar.xz that appears only once it is complete. The quick preset's dictionary is
-# enlarged so that it spans the programs, which hold the same models and kernels. XZ_FLAGS replaces these flags.
+# Packs folder $1 into $2, a .tar.xz or a .tar that appears only once it is complete. The quick preset's dictionary
+# is enlarged so that it spans the programs, which hold the same models and kernels. XZ_FLAGS replaces these flags.
 pack() {
-    local flags
-    read -ra flags <<<"${XZ_FLAGS:---threads=1 --lzma2=preset=1,dict=128MiB}"
-    tar --create --sort=name --owner=0 --group=0 --directory "${1%/*}" "${1##*/}" | xz "${flags[@]}" >"$2.partial"
-    mv "$2.partial" "$2"
+    local partial=$1.partial.${2##*.}
+    XZ_OPT=${XZ_FLAGS:---threads=1 --lzma2=preset=1,dict=192MiB} tar --create --auto-compress --file "$partial" \
+        --sort=name --owner=0 --group=0 --directory "${1%/*}" "${1##*/}"
+    mv "$partial" "$2"
     say "Wrote $2 ($(du -h --apparent-size "$2" | cut -f1))"
 }

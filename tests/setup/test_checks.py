@@ -1,4 +1,4 @@
-"""The build's own checks must fail when they should: local memory in a kernel's loop, and clang-tidy behind its cache."""
+"""The build's own checks must fail when they should: local memory in a loop, and clang-tidy with a cache."""
 
 import shutil
 import sys
@@ -10,7 +10,9 @@ from setup_support import ROOT, Workspace, run, write
 def check_kernel(folder, *parts):
     """Checks a kernel of these instructions. `again` in one is the address of the second part."""
     lines = [line for part in parts for line in part]
-    sass = "".join(f"  /*{16 * i:04x}*/  {line} ;  /* 0x00 */\n  /* 0x00 */\n" for i, line in enumerate(lines))
+    sass = "".join(
+        f"  /*{16 * i:04x}*/  {line} ;  /* 0x00 */\n  /* 0x00 */\n" for i, line in enumerate(lines)
+    )
     listing = write(folder / "listing", sass.replace("again", hex(16 * len(parts[0]))))
     usage = r"arch = sm_120\n Function sums:\n  REG:255 STACK:32 SHARED:0\n"
     space = Workspace(folder)
@@ -27,7 +29,9 @@ def work(instructions, local=0):
 def test_local_memory_in_a_loop_fails(tmp_path, branch):
     result = check_kernel(tmp_path, work(900), work(299, local=18), [branch, "EXIT"])
     assert result.returncode == 1
-    assert "sums for sm_120, in sums.fatbin: 18 of the 300 instructions in the loop at 0x3840" in result.stdout
+    assert (
+        "sums for sm_120, in sums.fatbin: 18 of the 300 instructions in the loop at 0x3840" in result.stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,9 @@ def test_tidy_runs_again_when_a_header_or_flag_changes_or_it_failed(tmp_path):
 
     def lint(header, *flags):
         write(tmp_path / "header.h", f"/* {header} */\n")
-        result = run(ROOT / "scripts/tidy.sh", "cache", "file.c", tidy, "--", *flags, cwd=tmp_path, check=False)
+        result = run(
+            ROOT / "scripts/tidy.sh", "cache", "file.c", tidy, "--", *flags, cwd=tmp_path, check=False
+        )
         return result.stdout.strip(), result.returncode
 
     assert [lint("good"), lint("good"), lint("good", "-DX")] == [("ran", 0), ("", 0), ("ran", 0)]

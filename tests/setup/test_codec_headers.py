@@ -1,4 +1,4 @@
-"""The choice of nv-codec-headers, in a copy of configure.sh whose pinned sums are those of miniature headers."""
+"""The choice of nv-codec-headers, in a copy of configure.sh that pins the sums of miniature headers."""
 
 import hashlib
 import re

@@ -1,6 +1,8 @@
 """configure.sh's options, tool detection and refusals."""
 
+import os
 import re
+import shutil
 
 import pytest
 from setup_support import Workspace, assert_refused, run, snapshot, write
@@ -50,6 +52,19 @@ def test_install_deps_asks_apt_for_only_what_is_missing(space):
     update, install = calls.read_text().splitlines()
     assert update.endswith(" update")
     assert install.endswith("--no-install-recommends libdav1d-dev")
+
+
+@pytest.mark.skipif(not shutil.which("apt-get"), reason="needs apt-get")
+def test_an_optional_package_is_installed_if_apt_knows_it_and_is_no_error_otherwise(space):
+    """The real apt-get reads the request, and only says what it would do."""
+    report = space.folder / "report"
+    simulate = f"{shutil.which('apt-get')} --simulate --quiet=0"
+    space.add_tool("dpkg-query", "exit 1")
+    space.add_tool("sudo", 'exec "$@"')
+    space.add_tool("apt-get", f'shift; [ "$3" = update ] || LC_ALL=C {simulate} "$@" >\'{report}\'')
+    path = f"{space.tools}:{os.environ['PATH']}"
+    run("scripts/apt-install.sh", "--optional", "absent-from-everywhere", "dpkg", env={"PATH": path})
+    assert re.search("^(Inst dpkg|dpkg is already the newest)", report.read_text(), re.MULTILINE)
 
 
 def test_without_cuda_says_so_and_drops_only_our_cuda_filters(space):

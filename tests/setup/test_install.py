@@ -10,7 +10,7 @@ from support.settings import BUILD, ROOT
 
 FFMPEG = BUILD / "bin/ffmpeg"
 SOURCE = ["-f", "lavfi", "-i", "testsrc2=s=64x48:r=10:d=0.3,format=yuv420p"]
-GLIBC = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|pthread|rt|resolv))\.so")
+TARGETS_OWN = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|pthread|rt|resolv|stdc\+\+|gcc_s))\.so")
 
 
 def upscale(ffmpeg, folder):
@@ -41,6 +41,37 @@ def assert_example_equals_the_filter(prefix, folder):
     assert result == upscale(FFMPEG, folder)
 
 
+def is_redistributable():
+    return "--enable-gpl" not in (BUILD / "ffmpeg.flags").read_text().split()
+
+
+def test_ffmpeg_names_upres_and_its_terms():
+    assert re.match(r"ffmpeg version \S+-upres-\d+\.\d+\.\d+ ", run(FFMPEG, "-version").stdout)
+    assert ("Lesser General Public" in run(FFMPEG, "-L").stdout) == is_redistributable()
+
+
+def test_ffmpeg_is_whole():
+    """A sample of FFmpeg's own components, and those of each library that configure.sh chose."""
+    by_library = {
+        "libx264": "libx264",
+        "libx265": "libx265",
+        "libsvtav1": "libsvtav1",
+        "libaom": "libaom-av1",
+        "libvpx": "libvpx-vp9",
+        "libmp3lame": "libmp3lame",
+        "libass": "subtitles",
+        "libharfbuzz": "drawtext",
+        "libxml2": "imf",
+        "libvmaf": "libvmaf",
+    }
+    flags = (BUILD / "ffmpeg.flags").read_text().split()
+    expected = {"cinepak", "svq3", "xfade", "hevc_nvenc", "av1_nvenc", "hevc_cuvid", "scale_cuda"}
+    expected |= {name for library, name in by_library.items() if f"--enable-{library}" in flags}
+    expected |= set() if is_redistributable() else {"nnedi"}
+    lists = [run(FFMPEG, f"-{kind}").stdout for kind in ("decoders", "encoders", "filters", "demuxers")]
+    assert expected - set(" ".join(lists).split()) == set()
+
+
 def test_install(tmp_path):
     prefix = tmp_path / "my programs"
     make("install", f"PREFIX={prefix}", "SUFFIX=-upres")
@@ -59,15 +90,15 @@ def test_library_alone_under_destdir(tmp_path):
 
 def test_tarball_runs_anywhere(tmp_path):
     # `make dist` would first compile every architecture; this packs the programs at hand.
-    tarball = tmp_path / "upres-test.tar.xz"
-    run("scripts/package/dist.sh", BUILD, BUILD, tarball, env={"XZ_FLAGS": "-0 -T0", "SUFFIX": ""})
+    tarball = tmp_path / "upres-test.tar"
+    run("scripts/package/dist.sh", BUILD, BUILD, tarball, env={"REDISTRIBUTABLE": 0, "SUFFIX": ""})
     run("tar", "-xf", tarball, "-C", tmp_path)
     prefix = (tmp_path / "upres-test").rename(tmp_path / "moved")
 
     libraries = dict(re.findall(r"(\S+) => (\S+)", run("ldd", prefix / "bin/ffmpeg").stdout))
-    assert any(name.startswith("libx264") for name in libraries)
+    assert any(name.startswith("libzimg") for name in libraries)
     for name, path in libraries.items():
-        assert path.startswith(str(prefix)) != bool(GLIBC.match(name)), name
+        assert path.startswith(str(prefix)) != bool(TARGETS_OWN.match(name)), name
     assert upscale(prefix / "bin/ffmpeg", tmp_path) == upscale(FFMPEG, tmp_path)
     assert_example_equals_the_filter(prefix, tmp_path)
     for licence in ["upres/LICENSE", "ffmpeg/COPYING.GPLv2", "nv-codec-headers/copyright", "README"]:
@@ -98,7 +129,8 @@ def test_demo_takes_any_file_name(demo_build):
         "-of",
         "csv=p=0",
     ]
-    assert run(*probe, demo_build / "demo/upscaled.mp4").stdout.split() == ["h264,128", "aac"]
+    codec = "vp9" if is_redistributable() else "h264"
+    assert run(*probe, demo_build / "demo/upscaled.mp4").stdout.split() == [f"{codec},128", "aac"]
     assert run(*probe, demo_build / "demo/side-by-side.png").stdout.split() == ["png,264"]
 
 
