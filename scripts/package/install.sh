@@ -16,8 +16,10 @@ umask 022
 mkdir -p -- "$top"/{include,lib/pkgconfig} ||
     die "cannot write under $top." "Use sudo, or choose another folder with PREFIX=dir."
 install -m 644 -t "$top/include" -- "$build"/include/upres*.h
-install -m 644 -t "$top/lib" -- "$build/lib/libupres.a"
-install -m 644 -t "$top/lib/pkgconfig" -- "$build/lib/pkgconfig/upres.pc"
+install -m 644 -t "$top/lib" -- "$build"/lib/libupres.{a,so.1}
+ln -sf libupres.so.1 "$top/lib/libupres.so"
+install -m 644 -t "$top/lib/pkgconfig" -- "$build"/lib/pkgconfig/upres{,-shared}.pc
+[[ $top != /usr/local ]] || ldconfig || say "warning: run ldconfig as root, or programs will not find libupres.so"
 
 if [[ $1 == all ]]; then
     for program in ffmpeg ffprobe; do

@@ -25,9 +25,9 @@ def make(*arguments, check=True):
     return run("make", f"BUILD={BUILD}", *built, *arguments, check=check)
 
 
-def build_example(prefix, folder):
+def build_example(prefix, folder, package):
     flags = run(
-        "pkg-config", "--cflags", "--libs", "upres", env={"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
+        "pkg-config", "--cflags", "--libs", package, env={"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
     )
     source = prefix / "share/doc/upres/examples/upscale.c"
     run("cc", "-std=c99", "-Wall", "-Werror", source, *shlex.split(flags.stdout), "-o", folder / "upscale")
@@ -36,9 +36,12 @@ def build_example(prefix, folder):
 
 def assert_example_equals_the_filter(prefix, folder):
     frames = subprocess.check_output([FFMPEG, "-v", "error", *SOURCE, "-f", "rawvideo", "-"])
-    result = subprocess.check_output([build_example(prefix, folder), "64", "48"], input=frames)
-    assert len(result) == 3 * 128 * 96 * 3 // 2
-    assert result == upscale(FFMPEG, folder)
+    for package, env in ("upres", {}), ("upres-shared", {"LD_LIBRARY_PATH": prefix / "lib"}):
+        program = build_example(prefix, folder, package)
+        assert ("[libupres.so.1]" in run("readelf", "--dynamic", program).stdout) == bool(env)
+        result = subprocess.check_output([program, "64", "48"], input=frames, env=env)
+        assert len(result) == 3 * 128 * 96 * 3 // 2
+        assert result == upscale(FFMPEG, folder)
 
 
 def is_redistributable():
@@ -85,7 +88,8 @@ def test_install(tmp_path):
 def test_library_alone_under_destdir(tmp_path):
     make("install-library", "PREFIX=/opt/upres", f"DESTDIR={tmp_path}")
     files = {str(path.relative_to(tmp_path / "opt/upres")) for path in snapshot(tmp_path)}
-    assert files == {"include/upres.h", "include/upres_types.h", "lib/libupres.a", "lib/pkgconfig/upres.pc"}
+    libraries = "libupres.a libupres.so libupres.so.1 pkgconfig/upres.pc pkgconfig/upres-shared.pc".split()
+    assert files == {"include/upres.h", "include/upres_types.h", *(f"lib/{name}" for name in libraries)}
 
 
 def test_tarball_runs_anywhere(tmp_path):
