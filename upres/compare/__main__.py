@@ -1,0 +1,7 @@
+"""`python -m upres.compare` is upres-compare."""
+
+import sys
+
+from .cli import main
+
+sys.exit(main())
