@@ -24,7 +24,7 @@ FILTER_FIXTURES = {
     "model_filter": [each for each in FILTERS if each.takes_model],
     "denoiser": [each for each in FILTERS if not each.upscales],
 }
-GPU_FOLDERS = ("cli", "model", "standin", "support", "unit")
+GPU_FOLDERS = ("cli", "model", "python", "standin", "support", "unit")
 
 
 def pytest_addoption(parser):
