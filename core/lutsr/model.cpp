@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/lutsr/cell.h"
+
 namespace upres::lutsr {
 namespace {
 
@@ -40,25 +42,35 @@ RotNet read_rotnet(const ModelFile &file)
     return net;
 }
 
+// The file chooses only the number of tables, among those that the scale has.
+Shape tables_shape(const ModelFile &file, Factor scale)
+{
+    const Shape &given = file.tensor("tables").shape;
+    const auto count = [&](int few, int many) { return !given.empty() && given[0] == many ? many : few; };
+    if (scale == three_halves)
+        return {count(near_cell_tables, max_cell_tables), nodes, nodes, nodes, nodes, cell_entries};
+    return {count(1, max_tables), nodes, nodes, nodes, nodes, scale.up, scale.up};
+}
+
 } // namespace
 
 Model read_model(const ModelFile &file)
 {
     file.require_kind("lutsr");
     Model model{};
-    model.scale = file.integer("scale", 2, 4);
+    model.scale = file.scale();
     model.convention = {file.integer("shift", 0, 3), file.from_npy};
 
-    const Shape &shape = file.tensor("tables").shape;
-    model.tables = !shape.empty() && shape[0] == max_tables ? max_tables : 1;
-    const Tensor &tables =
-        file.tensor("tables", {model.tables, nodes, nodes, nodes, nodes, model.scale, model.scale});
+    const Tensor &tables = file.tensor("tables", tables_shape(file, model.scale));
+    model.tables = static_cast<int>(tables.shape[0]);
     if (tables.type != "I8")
         fail(UPRES_ERROR_MODEL, "its tensor 'tables' is %s, but must be I8", tables.type.c_str());
     const auto *entries = reinterpret_cast<const int8_t *>(tables.bytes.data);
     model.entries.assign(entries, entries + tables.bytes.size);
 
-    if (file.tensors.size() > 1) {
+    if (model.scale == three_halves) {
+        file.require_tensor_count(1);
+    } else if (file.tensors.size() > 1) {
         model.rotnet = read_rotnet(file);
         file.require_tensor_count(1 + rotnet_tensors);
     }

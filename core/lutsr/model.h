@@ -1,4 +1,4 @@
-// A lutsr model: one or three tables, and perhaps ROT-Net. docs/models.md gives the file format.
+// A lutsr model: its tables, and perhaps ROT-Net. docs/models.md gives the file format.
 #pragma once
 
 #include <optional>
@@ -9,10 +9,10 @@
 namespace upres::lutsr {
 
 struct Model {
-    int scale;
+    Factor scale = 1; // three_halves works by cells, as in cell.h
     int tables;
     Convention convention;
-    std::vector<int8_t> entries; // [tables][17][17][17][17][scale][scale]
+    std::vector<int8_t> entries; // [tables][17][17][17][17][scale][scale], or [cell_entries] last
     std::optional<RotNet> rotnet;
 };
 

@@ -78,6 +78,16 @@ int ModelFile::choice(const std::string &key, std::initializer_list<const char *
     return place_among(choices, field(key), key.c_str());
 }
 
+Factor ModelFile::scale() const
+{
+    if (field("scale") != three_halves.name())
+        return integer("scale", 2, 4);
+    if (version() == 1)
+        fail(UPRES_ERROR_MODEL,
+             "its scale is 1.5, which needs version 2 of the format, but its version is 1");
+    return three_halves;
+}
+
 const Tensor &ModelFile::tensor(const std::string &name) const
 {
     const auto found = tensors.find(name);

@@ -67,12 +67,13 @@ ModelFile open_model(const Plan &plan, const std::string &family)
         file.storage = std::move(bytes);
     if (file.field("kind") == "srcnn" && file.version() > 1)
         return file;
-    const int scale = file.integer("scale", 2, 4);
-    const int factor = whole_factor(plan);
-    if (factor > 1 && scale != factor)
+    const Factor scale = file.scale();
+    const Factor factor = choose_factor(plan, scale == three_halves);
+    if (factor.value() > 1 && !(scale == factor))
         fail(UPRES_ERROR_MODEL,
-             "its scale is %d, but %dx%d to %dx%d needs an x%d model; give one, or use scale=%d", scale,
-             plan.input.width, plan.input.height, plan.output.width, plan.output.height, factor, scale);
+             "its scale is %s, but %dx%d to %dx%d needs an x%s model; give one, or use scale=%s",
+             scale.name().c_str(), plan.input.width, plan.input.height, plan.output.width, plan.output.height,
+             factor.name().c_str(), scale.name().c_str());
     return file;
 }
 

@@ -1,6 +1,7 @@
 // What the lutsr kernels and their host code share.
 #pragma once
 
+#include "core/lutsr/cell.h"
 #include "core/lutsr/rotnet.h"
 
 namespace upres::lutsr {
@@ -66,6 +67,26 @@ UPRES_INLINE constexpr uint32_t table_start(int scale, int table)
     const int squares = lesser(table, square_tables);
     const int words = squares * node_words(scale, 0) + (table - squares) * node_words(scale, square_tables);
     return words * nodes * padded_strides(scale).a;
+}
+
+// At x1.5 a block has a thread for each cell of its tile.
+constexpr int cell_tile_width = 16;
+constexpr int cell_tile_height = 8;
+constexpr int cell_threads = cell_tile_width * cell_tile_height;
+
+// A node at x1.5 is one load: the four rotations of table 0, table 1 alone, or a pair of side tables. The
+// strides are those of x2.
+UPRES_INLINE constexpr int cell_node_words(int table)
+{
+    return table == 0 ? rotations : table < first_side_table ? 1 : 2;
+}
+
+// A table's first word. The start of the one after the last is their size.
+UPRES_INLINE constexpr uint32_t cell_table_start(int table)
+{
+    constexpr uint32_t padded_nodes = align_up(nodes * padded_strides(2).a, 32U);
+    const int second_of_pair = table > first_side_table && table % 2;
+    return (table ? rotations + table - 1 - second_of_pair : 0) * padded_nodes + second_of_pair;
 }
 
 struct UpscaleArgs {

@@ -1,4 +1,4 @@
-// What both lutsr kernels are made of. Each does every table at every rotation, from input to output samples.
+// What the lutsr kernels are made of. Each does every table at every rotation, from input to output samples.
 #pragma once
 
 #include "cuda/lutsr/args.h"
@@ -26,15 +26,16 @@ UPRES_INLINE constexpr int patch_pitch(int scale)
     return by_squares(scale) ? patch_width(scale) : 40;
 }
 
-// Each thread stays in one column of the patch, and has all its loads in flight at once.
-template <int Scale>
-__device__ __forceinline__ void load_patch(const UpscaleArgs &args, int left, int top, uint32_t *patch)
+// Calls keep(row, column, level) for each pixel of a patch, whose tile starts at `left` and `top`. Each
+// thread stays in one column, and has all its loads in flight at once.
+template <int Threads, int Width, int Height, typename Keep>
+__device__ __forceinline__ void load_levels(const UpscaleArgs &args, int left, int top, const Keep &keep)
 {
-    constexpr int rows_at_once = threads(Scale) / patch_width(Scale);
-    constexpr int passes = divide_up(patch_height(Scale), rows_at_once);
+    constexpr int rows_at_once = Threads / Width;
+    constexpr int passes = divide_up(Height, rows_at_once);
     const Source &source = args.source;
-    const int column = threadIdx.x % patch_width(Scale);
-    const int first_row = threadIdx.x / patch_width(Scale);
+    const int column = threadIdx.x % Width;
+    const int first_row = threadIdx.x / Width;
     if (first_row >= rows_at_once)
         return;
     const uint8_t *samples =
@@ -48,9 +49,17 @@ __device__ __forceinline__ void load_patch(const UpscaleArgs &args, int left, in
 #pragma unroll
     for (int pass = 0; pass < passes; pass++) {
         const int row = first_row + pass * rows_at_once;
-        if (pass < passes - 1 || row < patch_height(Scale))
-            patch[row * patch_pitch(Scale) + column] = prepare(loaded[pass]);
+        if (pass < passes - 1 || row < Height)
+            keep(row, column, loaded[pass]);
     }
+}
+
+template <int Scale>
+__device__ __forceinline__ void load_patch(const UpscaleArgs &args, int left, int top, uint32_t *patch)
+{
+    load_levels<threads(Scale), patch_width(Scale), patch_height(Scale)>(
+        args, left, top,
+        [&](int row, int column, int level) { patch[row * patch_pitch(Scale) + column] = prepare(level); });
 }
 
 // Weighted sums of a block's biased entries, two 16-bit lanes to a register. Three tables' worth fit.
@@ -97,28 +106,34 @@ struct Blend {
     }
 };
 
-// One look-up for the pixel that `pixel` points to in the patch. It adds to a blend for each block of a node.
+// One look-up in a table whose nodes have Words words. It adds to a blend for each block of a node.
+template <int Scale, int Words>
+__device__ __forceinline__ void blend_nodes(const uint32_t *table, const uint32_t (&taps)[4],
+                                            Blend<Scale> *blends)
+{
+    const Simplex simplex = find_simplex(taps[0], taps[1], taps[2], taps[3], padded_strides(Scale));
+#pragma unroll
+    for (int corner = 0; corner < 5; corner++) {
+        uint32_t entries[Words];
+        load_words<Words>(entries, table + size_t{simplex.corners[corner]} * Words);
+#pragma unroll
+        for (int block = 0; block < Words / block_words(Scale); block++)
+            blends[block].add(entries + block * block_words(Scale), simplex.weights[corner]);
+    }
+}
+
+// The look-up for the pixel that `pixel` points to in the patch.
 template <int Scale, int Table>
 __device__ __forceinline__ void look_up(const uint32_t *tables, const uint32_t *pixel, int rotation,
                                         Blend<Scale> *blends)
 {
-    constexpr int words = node_words(Scale, Table);
     uint32_t taps[4];
 #pragma unroll
     for (int tap = 0; tap < 4; tap++) {
         const Offset offset = tap_offset(Table, tap, rotation);
         taps[tap] = pixel[offset.y * patch_pitch(Scale) + offset.x];
     }
-    const Simplex simplex = find_simplex(taps[0], taps[1], taps[2], taps[3], padded_strides(Scale));
-#pragma unroll
-    for (int corner = 0; corner < 5; corner++) {
-        const uint32_t *node = tables + table_start(Scale, Table) + size_t{simplex.corners[corner]} * words;
-        uint32_t entries[words];
-        load_words<words>(entries, node);
-#pragma unroll
-        for (int block = 0; block < (node_blocks(Scale, Table)); block++)
-            blends[block].add(entries + block * block_words(Scale), simplex.weights[corner]);
-    }
+    blend_nodes<Scale, node_words(Scale, Table)>(tables + table_start(Scale, Table), taps, blends);
 }
 
 template <int Scale, int Tables, bool Weighted>

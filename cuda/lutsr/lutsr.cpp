@@ -34,33 +34,61 @@ void copy_table(const int8_t *entry, const Strides &strides, size_t node_bytes, 
                 }
 }
 
+// Where the kernels find a table. A node that holds several blocks has one for each rotation.
+struct TableLayout {
+    uint32_t start; // in words
+    int node_words, node_blocks;
+};
+
+TableLayout layout_of(Factor scale, int table)
+{
+    if (scale == three_halves)
+        return {cell_table_start(table), cell_node_words(table), table == 0 ? rotations : 1};
+    return {table_start(scale.up, table), node_words(scale.up, table), node_blocks(scale.up, table)};
+}
+
 std::vector<uint32_t> lay_out_tables(const Model &model)
 {
-    const int scale = model.scale;
-    const auto copy = scale == 2 ? copy_table<4> : scale == 3 ? copy_table<9> : copy_table<16>;
-    std::vector<uint32_t> words(table_start(scale, model.tables));
-    for (int table = 0; table < model.tables; table++)
-        for (int rotation = 0; rotation < node_blocks(scale, table); rotation++)
-            copy(&model.entries[size_t{table_entries} * table * scale * scale],
-                 strides_in_square(padded_strides(scale), rotation),
-                 sizeof(uint32_t) * node_words(scale, table),
-                 reinterpret_cast<uint8_t *>(
-                     &words[table_start(scale, table) + rotation * block_words(scale)]));
+    const int side = model.scale == three_halves ? cell_side : model.scale.up; // of a block of entries
+    const auto copy = side == 2 ? copy_table<4> : side == 3 ? copy_table<9> : copy_table<16>;
+    std::vector<uint32_t> words(layout_of(model.scale, model.tables).start);
+    for (int table = 0; table < model.tables; table++) {
+        const TableLayout layout = layout_of(model.scale, table);
+        for (int rotation = 0; rotation < layout.node_blocks; rotation++)
+            copy(&model.entries[size_t{table_entries} * table * side * side],
+                 strides_in_square(padded_strides(side), rotation), sizeof(uint32_t) * layout.node_words,
+                 reinterpret_cast<uint8_t *>(&words[layout.start + rotation * block_words(side)]));
+    }
     for (uint32_t &word : words)
         word ^= 0x01010101U * entry_bias;
     return words;
 }
 
+Kernel upscale_kernel(Device &device, const Model &model)
+{
+    if (model.scale == three_halves)
+        return device.kernel(fatbin("lutsr/lutsr_cells"), text("lutsr_cells_t%d", model.tables),
+                             {cell_threads});
+    const int scale = model.scale.up;
+    return device.kernel(by_squares(scale) ? fatbin("lutsr/lutsr_squares") : fatbin("lutsr/lutsr_pixels"),
+                         text("lutsr_x%d_t%d%s", scale, model.tables, model.rotnet ? "_weighted" : ""),
+                         {threads(scale)});
+}
+
+// The input pixels of one block of threads.
+Size tile_of(Factor scale)
+{
+    if (scale == three_halves)
+        return {cell_tile_width * cell_side, cell_tile_height * cell_side};
+    return {tile_width(scale.up), tile_height(scale.up)};
+}
+
 class LutSr final : public Method {
 public:
     LutSr(Device &device, const Plan &plan, const Model &model)
-        : Method(enlarging(plan.input, model.scale)), device_(device), scale_(model.scale),
+        : Method(enlarging(plan.input, model.scale)), device_(device), tile_(tile_of(model.scale)),
           convention_(model.convention), weights_(weight_map_for(plan)),
-          tables_(device.upload(lay_out_tables(model))),
-          upscale_(device.kernel(
-              by_squares(scale_) ? fatbin("lutsr/lutsr_squares") : fatbin("lutsr/lutsr_pixels"),
-              text("lutsr_x%d_t%d%s", model.scale, model.tables, model.rotnet ? "_weighted" : ""),
-              {threads(scale_)}))
+          tables_(device.upload(lay_out_tables(model))), upscale_(upscale_kernel(device, model))
     {
         if (!model.rotnet)
             return;
@@ -78,14 +106,14 @@ public:
                 device_.launch(weigh_, {weights_.columns, weights_.rows},
                                WeighArgs{source, net_.data<RotNet>(), weights_});
             device_.launch(
-                upscale_, tiles({source.width, source.height}, tile_width(scale_), tile_height(scale_)),
+                upscale_, tiles({source.width, source.height}, tile_.width, tile_.height),
                 UpscaleArgs{source, targets[component], tables_.data<uint32_t>(), weights_, convention_});
         }
     }
 
 private:
     Device &device_;
-    int scale_;
+    Size tile_;
     Convention convention_;
     WeightMap weights_;
     Buffer tables_, net_, tiles_;

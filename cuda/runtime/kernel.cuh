@@ -27,13 +27,17 @@ struct alignas(sizeof(T) * Count) Vector {
     T values[Count];
 };
 
-// Reads one word of constant memory, or four that are aligned to 16 bytes, with one load.
+// Reads one word of constant memory, or two or four that are aligned to their size, with one load.
 template <int Count>
 __device__ __forceinline__ void load_words(uint32_t *words, const uint32_t *from)
 {
-    static_assert(Count == 1 || Count == 4);
+    static_assert(Count == 1 || Count == 2 || Count == 4);
     if constexpr (Count == 1) {
         words[0] = __ldg(from);
+    } else if constexpr (Count == 2) {
+        const uint2 two = __ldg(reinterpret_cast<const uint2 *>(from));
+        words[0] = two.x;
+        words[1] = two.y;
     } else {
         const uint4 four = __ldg(reinterpret_cast<const uint4 *>(from));
         words[0] = four.x;

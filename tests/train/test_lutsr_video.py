@@ -5,13 +5,16 @@ import pytest
 pytest.importorskip("torch")
 
 import torch
+from support.ffmpeg import process
+from support.filters import LUTSR
+from support.video import scene
 from torch.nn import functional
 
 from luts.train import lutsr_video, modelfile
 from luts.train.footage.clips import Clips, Pairs
 from luts.train.lookup import CellLookup, centres
 from luts.train.loop import Length
-from luts.train.lutsr import TableEntries, TableNetwork
+from luts.train.lutsr import PATCH_SIDE, TableEntries, TableNetwork
 from luts.train.lutsr_frames import Patches, PatchSampler
 
 SIDE = 28
@@ -41,6 +44,17 @@ def test_cells_turn_with_the_picture():
     torch.testing.assert_close(
         lookup(tables, inputs.rot90(1, (1, 2))), lookup(tables, inputs).rot90(1, (1, 2))
     )
+
+
+def test_the_filter_runs_cells_as_they_were_trained(tmp_path):
+    torch.manual_seed(0)
+    tables = torch.randint(-20, 21, (6, 17, 17, 17, 17, 4), dtype=torch.int8)
+    learner = TableEntries(modelfile.Model({"tables": tables}, {"scale": "1.5", "shift": "1"}))
+    modelfile.save(learner.export(), tmp_path / "cells")
+    video = scene(size=(PATCH_SIDE, PATCH_SIDE), pix_fmt="gray", frames=1)
+    (result,) = process(LUTSR.job(video, scale=1.5, model=tmp_path / "cells"))
+    trained = learner(functional.pad(torch.tensor(video.luma).float(), [2] * 4, mode="replicate"))
+    assert (trained.clamp(0, 255) - torch.tensor(result.luma)).abs().max() < 0.51
 
 
 def test_entries_far_from_the_diagonal_are_rounded_coarsely():

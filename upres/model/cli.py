@@ -23,7 +23,8 @@ def describe(path: Path) -> dict[str, str]:
     facts["scale"] = f"x{metadata.get('scale', '?')}"
     parameters = f"{sum(values.size for values in tensors.values()):,}"
     if facts["filter"] == "lutsr" and "tables" in tensors:
-        cost = f"{4 * len(tensors['tables'])} table look-ups an input pixel"
+        look_ups = len(tensors["tables"]) * (1 if facts["scale"] == "x1.5" else 4)  # by cells of 2x2
+        cost = f"{look_ups} table look-ups an input pixel"
         return facts | {"planes": "luma", "parameters": parameters, "cost": cost}
     network = files.load(path)
     graph, shapes = network.graph, network.graph.shapes()

@@ -3,56 +3,11 @@
 #include <cmath>
 
 #include "tests/unit/harness/filter.h"
-#include "tests/unit/harness/model.h"
+#include "tests/unit/lutsr/tables.h"
 
 using namespace test;
 
 namespace {
-
-// Values on a grid that can be turned, as SR-LUT turns the whole picture.
-struct Grid {
-    int width, height;
-    std::vector<double> values;
-
-    Grid(int columns, int rows) : width(columns), height(rows), values(static_cast<size_t>(columns) * rows) {}
-    double &at(int x, int y) { return values[static_cast<size_t>(y) * width + x]; }
-
-    Grid turned(int quarters) const
-    {
-        Grid result = *this;
-        for (int turn = 0; turn < quarters; turn++) {
-            Grid next(result.height, result.width);
-            for (int y = 0; y < next.height; y++)
-                for (int x = 0; x < next.width; x++)
-                    next.at(x, y) = result.at(result.width - 1 - y, x);
-            result = next;
-        }
-        return result;
-    }
-};
-
-// Element `element` of the block for four 8-bit values: a walk over the simplex, largest fraction first.
-double look_up(const Tables &tables, int table, const std::array<double, 4> &values, int element)
-{
-    std::array<int, 4> node{}, axes{0, 1, 2, 3};
-    std::array<double, 4> fraction{};
-    for (const int axis : axes) {
-        node[axis] = static_cast<int>(values[axis] / 16);
-        fraction[axis] = values[axis] / 16 - node[axis];
-    }
-    const auto entry = [&] {
-        const int index = table * 83521 + node[0] * 4913 + node[1] * 289 + node[2] * 17 + node[3];
-        return static_cast<int8_t>(tables.entries[index * tables.scale * tables.scale + element]);
-    };
-    std::sort(axes.begin(), axes.end(), [&](int a, int b) { return fraction[a] > fraction[b]; });
-    double blend = 0, previous = 1;
-    for (const int axis : axes) {
-        blend += (previous - fraction[axis]) * entry();
-        previous = fraction[axis];
-        node[axis]++;
-    }
-    return blend + previous * entry();
-}
 
 // The sum of the tables' blocks at one rotation. Taps reach only to the right and down.
 Grid enlarge(Grid picture, const Tables &tables, bool reflects)
@@ -78,9 +33,7 @@ Grid enlarge(Grid picture, const Tables &tables, bool reflects)
 
 Image reference(const Image &image, const UpresFormat &output, const Tables &tables, bool sr_lut)
 {
-    Grid picture(image.format.width, image.format.height), total(output.width, output.height);
-    for (size_t index = 0; index < picture.values.size(); index++)
-        picture.values[index] = std::ldexp(image.planes[0].codes[index], 8 - image.format.depth);
+    Grid picture(image), total(output.width, output.height);
     for (int turns = 0; turns < 4; turns++) {
         const Grid part = enlarge(picture.turned(turns), tables, sr_lut).turned(4 - turns);
         for (size_t index = 0; index < total.values.size(); index++)
