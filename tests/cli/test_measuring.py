@@ -11,8 +11,9 @@ from bench.source import find_source
 from measure.plot import COLOURS, plot
 from measure.report import FAILED, Row, Table, publish
 from quality import protocol
+from quality.real_clips import shrinking
 from quality.targets import PUBLISHED_BICUBIC
-from support.ffmpeg import encode, execute
+from support.ffmpeg import File, Job, encode, execute, ffmpeg, process, raw_input
 from support.settings import DATA, ROOT
 from support.video import scene
 
@@ -65,6 +66,31 @@ def test_quality_runs_every_filter(tmp_path):
     assert rows["lutsr fast", "Set5 x2"]["value"] > rows["lutsr fast", "Set5 x4"]["value"] > 20
     noisy = 20 * math.log10(255 / 20)
     assert rows["uwtdenoise fast", "sigma 20"]["value"] > noisy + 1
+
+
+def test_real_video_is_scored_as_the_protocol_says(tmp_path):
+    """The tool scores inside ffmpeg, with the sources joined. Here each step is taken alone."""
+    (tmp_path / "real").mkdir()
+    truth = scene(size=(72, 48), frames=18)
+    encode(truth, tmp_path / "real/clip.mkv", "-c:v", "ffv1")
+    options = ["--data", tmp_path, "--sections", "real-x2", "--filters", "lutsr,mfsr", "--presets", "fast"]
+    options += ["--sources", "clean,avc30", "--cache", tmp_path / "cache"]
+    rows = run_tool("quality", tmp_path, *options)
+    assert len(list(tmp_path.glob("cache/*"))) == 1
+
+    def psnr(result, components):
+        errors = [(result.planes[c] - truth.planes[c])[5:15, 4:-4, 4:-4] ** 2 for c in components]
+        return np.mean(10 * np.log10(255**2 / np.mean(errors, (0, 2, 3))))
+
+    small = tmp_path / "small.nut"
+    ffmpeg("-r", 30, *raw_input(truth, tmp_path / "truth.raw"), *shrinking("avc30", (36, 24)), small)
+    chains = "lutsr=strength=0", "lutsr=preset=fast", "mfsr=preset=fast"
+    lanczos, *results = process(*(Job(File(small), chain, "yuv420p") for chain in chains))
+    assert rows["Lanczos", "x2 avc30"]["value"] == pytest.approx(psnr(lanczos, [0]), abs=1e-4)
+    for subject, result in zip(("lutsr fast", "mfsr fast"), results, strict=True):
+        for test, components in (("x2 avc30", [0]), ("x2 chroma", [1, 2])):
+            gain = psnr(result, components) - psnr(lanczos, components)
+            assert rows[subject, test]["value"] == pytest.approx(gain, abs=1e-4)
 
 
 @pytest.mark.skipif(DATA is None, reason="needs DATA")

@@ -32,20 +32,24 @@ def warn(problem: object) -> None:
     print(problem, file=sys.stderr, flush=True)
 
 
-def execute(program: Path, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[bytes]:
+def execute(
+    program: Path, *arguments: object, check: bool = True, cwd: Path | None = None
+) -> subprocess.CompletedProcess[bytes]:
     if not program.is_file():
         raise ToolError(f"{program} is missing: build it with make, or name the build folder in BUILD")
     command = [str(word) for word in (program, *arguments)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=cwd)
     if check and done.returncode:
         log = "\n".join(done.stderr.decode(errors="replace").splitlines()[:6])
         raise ToolError(f"{program.name} ended with status {done.returncode}:\n{log}")
     return done
 
 
-def ffmpeg(*arguments: object, level: str = "error") -> subprocess.CompletedProcess[bytes]:
+def ffmpeg(
+    *arguments: object, level: str = "error", cwd: Path | None = None
+) -> subprocess.CompletedProcess[bytes]:
     quiet = ["-hide_banner", "-nostdin", "-nostats", "-y", "-loglevel", level]
-    return execute(FFMPEG, *quiet, *arguments)
+    return execute(FFMPEG, *quiet, *arguments, cwd=cwd)
 
 
 def repeated_gop(source: Sequence[object], times: int, folder: Path) -> Path:

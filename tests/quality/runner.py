@@ -76,8 +76,10 @@ def mean(values: Sequence[float]) -> float:
 class Runner:
     """Collects jobs, and runs them all in finish()."""
 
-    def __init__(self, selection: Selection, frames: int | None) -> None:
+    def __init__(self, selection: Selection, frames: int | None, sources: list[str], cache: Path) -> None:
         self.selection = selection
+        self.sources = sources  # of the real-video protocol
+        self.cache = cache  # a folder for its encoded clips
         self.frames = frames  # a limit on each video, which departs from the protocol
         self.pool = ThreadPoolExecutor(CORES)  # for arithmetic; NumPy lets go of the interpreter's lock
         self._numbers = itertools.count()

@@ -16,10 +16,17 @@ from quality.targets import PUBLISHED_BICUBIC, target
 SCALES = {"Set5": (2, 3, 4), "Set14": (2, 3, 4), "BSD100": (4,), "Urban100": (4,)}
 QUICK_SCALES = {"Set5": (2, 4), "Set14": (2, 4)}
 FILES_A_PROCESS = 20
+AUTO = ", source=auto"  # ends the name of a test that is run with the default models
 
 
 def lanczos_chain(scale: int) -> str:
     return f"scale=iw*{scale}:ih*{scale}:flags=lanczos"
+
+
+def sources_of(name: str, preset: str, both: bool) -> dict[str, str]:
+    """By the end of the test's name, the values of `source` under which a preset has a model of its own."""
+    clean = {} if (name, preset) == ("srcnn", "slow") else {"": "clean"}
+    return clean | ({AUTO: "auto"} if both and preset != "paper" else {})
 
 
 def mean_psnr(parts: Sequence[Scores]) -> float:
@@ -64,8 +71,10 @@ def plan_set(name: str, runner: Runner) -> Callable[[], Table | None]:
 
     def add(test: str, clips: list[tuple[Clip, Samples]], scale: int, chosen: list[tuple[str, str]]) -> None:
         for filter_name, preset in chosen:
-            chain = runner.chain(filter_name, preset, scale=scale)
-            results[f"{filter_name} {preset}", test] = [runner.filter(clip, chain, True) for clip, _ in clips]
+            for ending, source in sources_of(filter_name, preset, both=name == "Set5").items():
+                chain = runner.chain(filter_name, preset, scale=scale, source=source)
+                scores = [runner.filter(clip, chain, True) for clip, _ in clips]
+                results[f"{filter_name} {preset}", test + ending] = scores
 
     lumas = [protocol.luma(picture)[None] for picture in pictures]
     for scale in scales if pictures else ():

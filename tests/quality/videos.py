@@ -11,7 +11,7 @@ from measure.tools import ffmpeg, warn
 
 from quality import protocol
 from quality.runner import Clip, Runner, Scores, mean
-from quality.stills import lanczos_chain, psnr_row
+from quality.stills import lanczos_chain, psnr_row, sources_of
 from quality.targets import MFSR_MOST_LOSS, target
 
 UPSCALERS = ("lutsr", "srcnn", "mfsr")
@@ -31,7 +31,7 @@ def sequences(runner: Runner) -> dict[str, list[Samples]]:
 
 def starting_chain(runner: Runner, preset: str, scale: int) -> str:
     """The single-frame picture that a preset of mfsr starts from."""
-    return runner.chain("srcnn", "fast" if preset == "fast" else "medium", scale=scale)
+    return runner.chain("srcnn", "fast" if preset == "fast" else "medium", scale=scale, source="clean")
 
 
 def filter_all(runner: Runner, clips: dict[str, Clip], chain: str, with_ssim: bool = False) -> BySequence:
@@ -47,7 +47,7 @@ def gains(scores: BySequence, baseline: BySequence) -> dict[str, float]:
     return {name: mean(scores[name].psnr) - mean(baseline[name].psnr) for name in scores}
 
 
-def worst_row(subject: str, test: str, values: dict[str, float], at_least: float) -> Row:
+def worst_row(subject: str, test: str, values: dict[str, float], at_least: float | None) -> Row:
     names = list(values)
     worst = names[int(np.argmin(list(values.values())))]  # a failure comes before any number
     return Row(subject, test, values[worst], "dB", at_least, note=worst)
@@ -70,20 +70,22 @@ def plan_clean(runner: Runner) -> Callable[[], Table | None]:
     made = runner.pool.map(lambda planes: shrunk(runner, planes[0], 4), sequences(runner).values())
     inputs = dict(zip(sequences(runner), made, strict=True))
     clips = {name: clip for name, (clip, _) in inputs.items()}
-    results = {"bicubic": {name: runner.bicubic(*each, 4) for name, each in inputs.items()}}
+    results = {("bicubic", ""): {name: runner.bicubic(*each, 4) for name, each in inputs.items()}}
     starts = {}
     for name, preset in subjects:
-        results[f"{name} {preset}"] = filter_all(runner, clips, runner.chain(name, preset, scale=4), True)
+        for ending, source in sources_of(name, preset, both=True).items():
+            chain = runner.chain(name, preset, scale=4, source=source)
+            results[f"{name} {preset}", ending] = filter_all(runner, clips, chain, True)
         if name == "mfsr":
             starts[f"{name} {preset}"] = filter_all(runner, clips, starting_chain(runner, preset, 4))
 
     def table() -> Table:
         rows = []
-        for subject, scores in results.items():
+        for (subject, ending), scores in results.items():
             ssim = mean([mean(each.ssim) for each in scores.values()])
             parts = listing({name: mean(each.psnr) for name, each in scores.items()})
-            rows.append(psnr_row(subject, "Vid4 x4", overall(scores), ssim, parts))
-            if subject in starts:
+            rows.append(psnr_row(subject, f"Vid4 x4{ending}", overall(scores), ssim, parts))
+            if subject in starts and not ending:
                 test = "worst sequence, over its start"
                 rows.append(worst_row(subject, test, gains(scores, starts[subject]), -MFSR_MOST_LOSS))
         return Table("Vid4", rows)
@@ -108,7 +110,7 @@ def compressed_clips(runner: Runner, crfs: tuple[int, ...]) -> dict[int, dict[st
 
 
 def plan_compressed(runner: Runner) -> Callable[[], Table | None]:
-    subjects = runner.selection.subjects(*UPSCALERS)
+    subjects = [each for each in runner.selection.subjects(*UPSCALERS) if sources_of(*each, both=False)]
     if not subjects or not sequences(runner):
         return lambda: None
     by_crf = compressed_clips(runner, (23,) if runner.selection.quick else (18, 23, 28, 33))
@@ -117,7 +119,7 @@ def plan_compressed(runner: Runner) -> Callable[[], Table | None]:
         return {crf: filter_all(runner, clips, chain) for crf, clips in by_crf.items()}
 
     lanczos = at_every_crf(lanczos_chain(2))
-    results = {subject: at_every_crf(runner.chain(*subject, scale=2)) for subject in subjects}
+    results = {subject: at_every_crf(runner.chain(*subject, scale=2, source="clean")) for subject in subjects}
     starts = {
         each: at_every_crf(starting_chain(runner, each[1], 2)) for each in subjects if each[0] == "mfsr"
     }
@@ -137,7 +139,7 @@ def plan_compressed(runner: Runner) -> Callable[[], Table | None]:
             if each in starts:
                 over_start = every_gain(scores, starts[each])
                 rows.append(worst_row(subject, "worst clip, over its start", over_start, -MFSR_MOST_LOSS))
-        return Table("Vid4 x2, compressed with x264", rows)
+        return Table("Vid4 x2, compressed with x264, with source=clean", rows)
 
     return table
 
@@ -154,7 +156,8 @@ def plan_cuts(runner: Runner) -> Callable[[], Table | None]:
     for scale in (2, 4):
         clip, _ = shrunk(runner, joined, scale)
         for name, preset in subjects:
-            chains = runner.chain(name, preset, scale=scale), starting_chain(runner, preset, scale)
+            own = runner.chain(name, preset, scale=scale, source="clean")
+            chains = own, starting_chain(runner, preset, scale)
             pairs[f"{name} {preset}", scale] = [runner.filter(clip, chain) for chain in chains]
 
     def row(subject: str, scale: int) -> Row:
