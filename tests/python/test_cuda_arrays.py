@@ -103,7 +103,7 @@ def test_frames_are_only_queued():
     results = upres.Filter("srcnn")(frames)
     for _ in range(3):
         next(results)
-    torch.cuda._sleep(2_000_000_000)
+    torch.cuda._sleep(1_000_000_000)
     for _ in range(3):
         next(results)
     assert not torch.cuda.current_stream().query()
