@@ -14,6 +14,7 @@ from python_support import compare, figures_of
 from support.ffmpeg import X264, File, Job, encode, execute, ffmpeg, probe, process
 from support.reference import shrink
 from support.settings import FFMPEG, ON_GPU
+from support.standin import STANDINS, built_with_cuda
 from support.video import flat, psnr, scene
 
 from upres.compare import cli, measure
@@ -63,7 +64,8 @@ def output_of(result):
 
 
 @pytest.mark.both
-def test_the_usual_filters_run_on_the_gpu_if_there_is_one(run, tmp_path):
+def test_the_usual_filters_run_on_the_gpu_if_there_is_one(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(FFmpeg, "encoders", {"libx264"})
     figures = run(
         encode(scene(frames=5, size=(320, 240) if ON_GPU else (96, 64)), tmp_path / "a.mp4"), "--shrink"
     )
@@ -77,6 +79,17 @@ def test_the_usual_filters_run_on_the_gpu_if_there_is_one(run, tmp_path):
         output = output_of(result)
         assert probe(output, "stream=width")["streams"] == [{"width": 2 * figures["width"]}]
         output.unlink()
+
+
+def test_commands_stay_on_a_gpu_that_has_nvenc(run, tmp_path, monkeypatch):
+    if not built_with_cuda():
+        pytest.skip("this build has no _cuda filters")
+    clip = encode(scene(size=(160, 144), pix_fmt="yuv420p10"), tmp_path / "a.mkv", *LOSSLESS)
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"{STANDINS}/driver:{STANDINS}/encoder")
+    words = shlex.split(run(clip, "-f", "uwtdenoise_cuda,lutsr_cuda")["results"][1]["command"])
+    assert words[1:5] == ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"]
+    log = execute([*words[:-1], "-f", "null", "-"]).log
+    assert "(hevc_nvenc)" in log and "320x288" in log and "Downloading" not in log
 
 
 def test_scores_and_pictures_are_of_the_same_frames(run, tmp_path):

@@ -90,8 +90,9 @@ def choose(ffmpeg: FFmpeg, texts: list[str], trial: Trial, device: str) -> list[
 
 
 def delivery_encoder(ffmpeg: FFmpeg, device: str) -> str:
-    has_nvenc = device == "GPU" and not ffmpeg.failure("-c:v", "hevc_nvenc")
-    usable = ffmpeg.encoders if has_nvenc else ffmpeg.encoders - {"hevc_nvenc"}
+    usable = ffmpeg.encoders - {"hevc_nvenc"}
+    if device == "GPU" and "hevc_nvenc" in ffmpeg.encoders:  # which says nothing of the card
+        usable = usable if ffmpeg.failure("-vf", "hwupload_cuda", "-c:v", "hevc_nvenc") else ffmpeg.encoders
     return next((name for name in DELIVERY if name in usable), "ffv1")
 
 

@@ -130,7 +130,7 @@ def read_clip(ffmpeg: FFmpeg, path: Path) -> Clip:
     if rotation % 180 == 90:
         size, shape = Size(size.height, size.width), 1 / shape
     rates = (_ratio(stream.get(name)) for name in ("avg_frame_rate", "r_frame_rate"))
-    rate = next((each for each in rates if 0 < each <= 1000), Fraction(25))
+    rate = next((each for each in rates if 0 < each < 1000), Fraction(25))  # 1000 is only a time base
     return Clip(
         path,
         _video(first, size, shape, rate, guess),
