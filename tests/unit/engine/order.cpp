@@ -1,4 +1,5 @@
 // Which of the renderer's resamples may overtake the work that was queued before them.
+#include "core/srcnn/gauge.h"
 #include "engine/plan.h"
 #include "engine/renderer.h"
 #include "tests/unit/harness/filter.h"
@@ -19,6 +20,10 @@ public:
     void convert_colour(const upres::ColourArgs & /*args*/) override {}
     std::unique_ptr<upres::net::Net> make_net(const upres::net::Graph & /*graph*/, upres::Size /*picture*/,
                                               upres::net::Scaling /*scaling*/) override
+    {
+        return nullptr;
+    }
+    std::unique_ptr<upres::srcnn::Gauge> make_gauge(const upres::srcnn::GaugeModel & /*model*/) override
     {
         return nullptr;
     }

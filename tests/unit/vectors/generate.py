@@ -4,6 +4,7 @@ input.u8                 13x11 8-bit samples, row by row, for srcnn
 tiles.u8                 70x37 samples, which are six tiles of ROT-Net, for lutsr
 NAME.safetensors.gz      a random model
 NAME.u16                 PyTorch's output as little-endian code value * 256, rounded and clipped
+gauge.f32                the frame biases of gauge.safetensors.gz, for each of GAUGE_CASES
 
 The stored files also guard version 1 of the model format: add to them, and do not replace them.
 """
@@ -15,9 +16,13 @@ from torch import Tensor
 
 from luts.train import modelfile, reference
 from luts.train.srcnn import srcnn_model
+from luts.train.video.gauge import Gauge
+from luts.train.video.network import CellNetwork
+from upres.model import files
 
 FOLDER = Path(__file__).parent
 WIDTH, HEIGHT = 13, 11
+GAUGE_CASES = ((70, 37, 0.0), (70, 37, 1.0), (41, 5, 0.5), (1, 1, 0.0))  # a corner of tiles.u8, and sharpness
 
 
 def random_layers(shapes: list[tuple[int, int, int]], last_gain: float) -> list[tuple[Tensor, Tensor]]:
@@ -52,6 +57,18 @@ def write_vector(name: str, model: modelfile.Model, picture: Tensor) -> None:
     (FOLDER / f"{name}.u16").write_bytes(output.numpy().astype("<u2").tobytes())
 
 
+def write_gauge_vector(tiles: Tensor) -> None:
+    gauge, network = Gauge().requires_grad_(False), CellNetwork(2, 16, 1).requires_grad_(False)
+    for parameter in (*gauge.parameters(), network.mix.matrices, network.shifts):
+        parameter.copy_((parameter + torch.randn_like(parameter) * 0.1).half())
+    files.save(network.export(gauge), FOLDER / "gauge.safetensors.gz")
+    picture = tiles // 8  # faint, so that some windows count only in part
+    knobs = [[*gauge(picture[None, :h, :w].float())[0], sharpness] for w, h, sharpness in GAUGE_CASES]
+    (FOLDER / "gauge.f32").write_bytes(
+        network.frame_biases(torch.tensor(knobs)).numpy().astype("<f4").tobytes()
+    )
+
+
 def main() -> None:
     torch.default_generator.manual_seed(1)
     picture = torch.randint(256, (HEIGHT, WIDTH), dtype=torch.uint8)
@@ -69,6 +86,7 @@ def main() -> None:
     tiles = (128 + contrast * torch.randint(-127, 128, (37, 70))).to(torch.uint8)
     (FOLDER / "tiles.u8").write_bytes(tiles.numpy().tobytes())
     write_vector("rotnet-x2", rotnet_model(), tiles)
+    write_gauge_vector(tiles)
 
 
 if __name__ == "__main__":

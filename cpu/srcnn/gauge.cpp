@@ -1,0 +1,57 @@
+#include "core/srcnn/gauge.h"
+
+#include "cpu/runtime/device.h"
+
+namespace upres::cpu {
+namespace {
+
+using namespace srcnn::gauge;
+
+struct OneThread {
+    template <typename Body>
+    UPRES_INLINE void each(int count, const Body &body) const
+    {
+        for (int i = 0; i < count; i++)
+            body(i);
+    }
+};
+
+UPRES_VECTORISED void pool_batch(const PoolWeights &weights, const Source &luma, int batch, BatchSums &sums)
+{
+    PoolScratch scratch;
+    pool<1>(OneThread(), weights, luma, batch, scratch, sums);
+}
+
+class Gauge final : public srcnn::Gauge {
+public:
+    Gauge(Device &device, const srcnn::GaugeModel &model)
+        : device_(device), model_(model), biases_(model.biases.size())
+    {
+    }
+
+    const float *run(const Source &luma, float sharpness) override
+    {
+        device_.parallel_for(
+            batches, [&](int batch, int /*worker*/) { pool_batch(model_.pool, luma, batch, sums_[batch]); });
+        JudgeScratch scratch;
+        judge(OneThread(), model_.judge, sums_, sharpness, scratch);
+        for (size_t i = 0; i < biases_.size(); i++)
+            biases_[i] = frame_bias(model_.biases[i], scratch.mixed);
+        return biases_.data();
+    }
+
+private:
+    Device &device_;
+    srcnn::GaugeModel model_;
+    BatchSums sums_[batches]{};
+    std::vector<float> biases_;
+};
+
+} // namespace
+
+std::unique_ptr<srcnn::Gauge> Device::make_gauge(const srcnn::GaugeModel &model)
+{
+    return std::make_unique<Gauge>(*this, model);
+}
+
+} // namespace upres::cpu

@@ -1,0 +1,27 @@
+// The arguments of the gauge's two kernels.
+#pragma once
+
+#include "core/srcnn/judge.h"
+
+namespace upres::srcnn::gauge {
+
+constexpr int pool_warps = 8; // a lane has a window, and a warp a part of each layer's outputs
+constexpr int pool_threads = pool_warps * batch_windows;
+constexpr int judge_threads = align_up(batch_groups * pooled, 32);
+
+struct PoolArgs {
+    Source luma;
+    const PoolWeights *weights;
+    BatchSums *sums; // [batches]
+};
+
+struct JudgeArgs {
+    const JudgeWeights *weights;
+    const BatchSums *sums;
+    const Mixture *bias_weights; // [count]
+    float *biases;               // [count]
+    int count;
+    float sharpness;
+};
+
+} // namespace upres::srcnn::gauge
