@@ -1,13 +1,8 @@
 # Included by FFmpeg's libavfilter/Makefile, beside which the files of this folder are placed.
 
-OBJS-$(CONFIG_LUTSR_FILTER)           += vf_lutsr_cuda.o
-OBJS-$(CONFIG_LUTSR_CUDA_FILTER)      += vf_lutsr_cuda.o
-OBJS-$(CONFIG_MFSR_FILTER)            += vf_mfsr_cuda.o
-OBJS-$(CONFIG_MFSR_CUDA_FILTER)       += vf_mfsr_cuda.o
-OBJS-$(CONFIG_SRCNN_FILTER)           += vf_srcnn_cuda.o
-OBJS-$(CONFIG_SRCNN_CUDA_FILTER)      += vf_srcnn_cuda.o
-OBJS-$(CONFIG_UWTDENOISE_FILTER)      += vf_uwtdenoise_cuda.o
-OBJS-$(CONFIG_UWTDENOISE_CUDA_FILTER) += vf_uwtdenoise_cuda.o
+# Each filter's file, which holds its CPU twin too.
+UPRES_FILTER_SOURCES := $(shell grep -l UPRES_DEFINE_TWIN $(SRC_PATH)/libavfilter/vf_*_cuda.c)
+OBJS-$(CONFIG_LIBUPRES) += $(notdir $(UPRES_FILTER_SOURCES:.c=.o))
 
 # The shared files, and the evaluator of `w` and `h` that they borrow from the scale filters.
 OBJS-$(CONFIG_LIBUPRES) += $(notdir $(patsubst %.c,%.o,$(wildcard $(SRC_PATH)/libavfilter/upres_*.c))) scale_eval.o

@@ -42,6 +42,26 @@ filter_names() {
 # Prints the series of version $1: 9.0 for 9.0.2.
 series_of() { cut -d. -f1,2 <<<"$1"; }
 
+# Puts line $3 before the line of file $1 that matches $2, unless the file has it already.
+insert_line() { grep -qxF -- "$3" "$1" || sed -i "/$2/i $3" "$1"; }
+
+# The lines of configure and of allfilters.c before which the filters are listed.
+DEPENDENCIES_PLACE='^libvmaf_filter_deps='
+DECLARATIONS_PLACE=' ff_vf_lutyuv;$'
+
+# Lists each filter and its twin in the FFmpeg source tree $1. FFmpeg's configure reads allfilters.c as text, so
+# the declarations cannot come from a macro.
+register_filters() {
+    local configure=$1/configure list=$1/libavfilter/allfilters.c name declaration
+    declaration=$(sed -n "s/$DECLARATIONS_PLACE//p" "$list")
+    for name in $(filter_names); do
+        insert_line "$configure" "$DEPENDENCIES_PLACE" "${name}_filter_deps=\"libupres\""
+        insert_line "$configure" "$DEPENDENCIES_PLACE" "${name}_cuda_filter_deps=\"libupres ffnvcodec\""
+        insert_line "$list" "$DECLARATIONS_PLACE" "$declaration ff_vf_$name;"
+        insert_line "$list" "$DECLARATIONS_PLACE" "$declaration ff_vf_${name}_cuda;"
+    done
+}
+
 # Registers the filters in the FFmpeg source tree $1, which errors call $2, and fixes the faults of FFmpeg that they
 # meet. A patch that the tree has is passed over. If any other does not fit, the tree is left alone.
 patch_ffmpeg() {
@@ -54,6 +74,11 @@ patch_ffmpeg() {
     [[ -f $patch ]] || die "$name holds FFmpeg $version, which is not supported." \
         "Use a release of one of these series: $(supported_series)."
 
+    if ! grep -qs "$DEPENDENCIES_PLACE" "$tree/configure" ||
+        ! grep -q "$DECLARATIONS_PLACE" "$tree/libavfilter/allfilters.c"; then
+        die "$patch does not apply to $name: its lists of filters have changed." "Use an unmodified release."
+    fi
+
     local apply=(patch --directory "$tree" --strip 1 --fuzz 0 --force --silent --no-backup-if-mismatch)
     for patch in "$patch" "$ROOT"/patches/fix-*.patch; do
         ! "${apply[@]}" --input "$patch" --dry-run --reverse &>/dev/null || continue
@@ -64,4 +89,5 @@ patch_ffmpeg() {
     for patch in "${missing[@]}"; do
         "${apply[@]}" --input "$patch"
     done
+    register_filters "$tree"
 }

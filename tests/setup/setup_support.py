@@ -56,10 +56,13 @@ def write(path, text, executable=False):
 
 
 def fake_ffmpeg(tree, version):
-    """Makes a tree that holds just the lines that its series' patches expect."""
+    """Makes a tree that holds just the lines that its series' patches and the registration expect."""
     series = version.rsplit(".", 1)[0]
     patch = ROOT / "patches" / f"ffmpeg-{series if series in SERIES else SERIES[0]}.patch"
-    files = {"configure": FAKE_CONFIGURE}
+    files = {
+        "configure": FAKE_CONFIGURE + 'libvmaf_filter_deps="libvmaf"\n',
+        "libavfilter/allfilters.c": f"extern const {'AV' if series == '7.1' else 'FF'}Filter ff_vf_lutyuv;\n",
+    }
     for each in patch, *sorted(ROOT.glob("patches/fix-*.patch")):
         for section in each.read_text().split("\n+++ b/")[1:]:
             name, *lines = section.splitlines()

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from setup_support import Workspace, assert_refused, run, snapshot, write
+from support.descriptors import FILTER_NAMES
 from support.settings import ROOT
 
 
@@ -70,7 +71,7 @@ def test_an_optional_package_is_installed_if_apt_knows_it_and_is_no_error_otherw
 def test_without_cuda_says_so_and_drops_only_our_cuda_filters(space):
     assert "only the CPU twins" in space.configure().stdout
     assert space.config()["NVCC"] == ""
-    assert "--disable-filter=lutsr_cuda,mfsr_cuda,srcnn_cuda,uwtdenoise_cuda" in space.flags()
+    assert "--disable-filter=" + ",".join(f"{name}_cuda" for name in FILTER_NAMES) in space.flags()
     assert "--enable-nonfree" not in space.flags()
 
 

@@ -16,6 +16,7 @@ from setup_support import (
     snapshot,
     write,
 )
+from support.descriptors import FILTER_NAMES
 
 
 @pytest.fixture
@@ -157,6 +158,11 @@ def test_add_to_own_tree_and_again(space):
     for glue in (ROOT / "libavfilter_ext").iterdir():
         assert (space.ffmpeg / "libavfilter" / glue.name).read_bytes() == glue.read_bytes()
     assert (space.ffmpeg / "configure").read_text().count("require_pkg_config libupres") == 1
+    for name in FILTER_NAMES:
+        assert f'\n{name}_cuda_filter_deps="libupres ffnvcodec"\n' in (space.ffmpeg / "configure").read_text()
+        assert (
+            f"extern const FFFilter ff_vf_{name};" in (space.ffmpeg / "libavfilter/allfilters.c").read_text()
+        )
 
     before = snapshot(space.ffmpeg)
     run("scripts/add-to-ffmpeg.sh", space.ffmpeg)
