@@ -140,6 +140,24 @@ static int check_model(AVFilterContext *ctx)
     return ret;
 }
 
+/* The engine would refuse the next frame. What a model file has is known only once the engine has read it. */
+static int check_sharpness(AVFilterContext *ctx)
+{
+    const UpresContext *s = ctx->priv;
+    const int is_clean = s->config.source == UPRES_SOURCE_CLEAN || s->config.preset == UPRES_PRESET_PAPER;
+    UpresInfo info = {.size = sizeof(info), .has_sharpness = s->config.model_path || !is_clean};
+
+    if (s->engine)
+        upres_get_info(s->engine, &info);
+    if (s->settings.sharpness == 0 || info.has_sharpness)
+        return 0;
+    av_log(ctx, AV_LOG_ERROR,
+           "sharpness=%g was asked for, but this model has no sharpness. Leave it out, or use a built-in "
+           "model with source=auto and a preset other than paper.\n",
+           s->settings.sharpness);
+    return AVERROR(EINVAL);
+}
+
 av_cold int ff_upres_check_options(AVFilterContext *ctx)
 {
     const UpresContext *s = ctx->priv;
@@ -150,7 +168,7 @@ av_cold int ff_upres_check_options(AVFilterContext *ctx)
         (ret = check_named(ctx, "in_color_matrix", s->in_color_matrix)) < 0 ||
         (ret = check_named(ctx, "out_color_matrix", s->out_color_matrix)) < 0 ||
         (ret = check_numbers(ctx)) < 0 || (ret = check_size(ctx)) < 0 || (ret = check_format(ctx)) < 0 ||
-        (ret = check_config(ctx)) < 0)
+        (ret = check_config(ctx)) < 0 || (ret = check_sharpness(ctx)) < 0)
         return ret;
     return check_model(ctx);
 }
@@ -171,23 +189,6 @@ av_cold int ff_upres_read_cpu_path(AVFilterContext *ctx, UpresCpuPath *path)
     return AVERROR(EINVAL);
 }
 
-/* The engine would refuse the next frame. */
-static int check_sharpness(AVFilterContext *ctx)
-{
-    const UpresContext *s = ctx->priv;
-    UpresInfo info = {.size = sizeof(info)};
-
-    if (s->engine)
-        upres_get_info(s->engine, &info);
-    else
-        info.has_sharpness = s->config.source == UPRES_SOURCE_AUTO &&
-                             s->config.preset != UPRES_PRESET_PAPER && !s->config.model_path;
-    if (s->settings.sharpness == 0 || info.has_sharpness)
-        return 0;
-    av_log(ctx, AV_LOG_ERROR, "This model has no sharpness. The built-in ones of source=auto have it.\n");
-    return AVERROR(EINVAL);
-}
-
 int ff_upres_process_command(AVFilterContext *ctx, const char *cmd, const char *arg, char *res, int res_len,
                              int flags)
 {
@@ -197,7 +198,7 @@ int ff_upres_process_command(AVFilterContext *ctx, const char *cmd, const char *
 
     if (ret >= 0)
         ret = check_numbers(ctx);
-    if (ret >= 0 && s->settings.sharpness != before.sharpness)
+    if (ret >= 0)
         ret = check_sharpness(ctx);
     if (ret < 0)
         s->settings = before; /* a bad command must not end a live stream */

@@ -93,8 +93,8 @@
         NAMED("auto", "ordered", UPRES_DITHER_AUTO, "dither"), \
         NAMED("none", "round to the nearest", UPRES_DITHER_NONE, "dither")
 
-#define UPRES_SOURCE_OPTION \
-    { "source", "what the input is like", OFFSET(config.source), AV_OPT_TYPE_INT, { .i64 = UPRES_SOURCE_AUTO }, 0, UPRES_SOURCE_CLEAN, FLAGS, .unit = "source" }, \
+#define UPRES_SOURCE_OPTION(help) \
+    { "source", help, OFFSET(config.source), AV_OPT_TYPE_INT, { .i64 = UPRES_SOURCE_AUTO }, 0, UPRES_SOURCE_CLEAN, FLAGS, .unit = "source" }, \
         NAMED("auto", "video as it comes, encoded or not", UPRES_SOURCE_AUTO, "source"), \
         NAMED("clean", "pristine, never encoded", UPRES_SOURCE_CLEAN, "source")
 // clang-format on

@@ -20,7 +20,7 @@ static const AVOption lutsr_options[] = {
         FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
-    UPRES_SOURCE_OPTION,
+    UPRES_SOURCE_OPTION("the kind of input to choose a model for"),
     { NULL },
 };
 // clang-format on

@@ -26,7 +26,7 @@ static const AVOption mfsr_options[] = {
         FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
-    UPRES_SOURCE_OPTION,
+    UPRES_SOURCE_OPTION("the kind of input; this filter treats both alike"),
     { NULL },
 };
 // clang-format on

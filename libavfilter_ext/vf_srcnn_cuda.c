@@ -20,7 +20,7 @@ static const AVOption srcnn_options[] = {
         FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
-    UPRES_SOURCE_OPTION,
+    UPRES_SOURCE_OPTION("the kind of input to choose a model for"),
     { "sharpness", "from faithful (0) to steep edges (1)", OFFSET(settings.sharpness), AV_OPT_TYPE_FLOAT, { .dbl = 0 }, 0, 1, RUNTIME_FLAGS },
     { "restore", "remove the encoder's artefacts even when not enlarging", OFFSET(config.restore), AV_OPT_TYPE_BOOL, { .i64 = 0 }, 0, 1, FLAGS },
     { NULL },

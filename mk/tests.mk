@@ -6,7 +6,8 @@ SANITIZED_UNIT_TESTS := $(BUILD)/sanitized/tests/unit-tests
 
 TEST_PROGRAMS += $(UNIT_TESTS)
 HOST_TEST_PROGRAMS += $(SANITIZED_UNIT_TESTS)
-BUNDLE_FILES += $(UNIT_TESTS)
+# The tests learn the filters from the names of the glue files.
+BUNDLE_FILES += $(UNIT_TESTS) $(wildcard libavfilter_ext/vf_*)
 CHECK_PYTHON ?= $(PYTHON)
 
 .PHONY: check check-gpu fuzz test-programs unit-tests sanitized-library

@@ -18,13 +18,13 @@ from support.filters import FILTERS  # noqa: E402
 from support.settings import ON_GPU, OUTPUT, ROOT  # noqa: E402
 
 FILTER_FIXTURES = {
-    "any_filter": FILTERS,
-    "upscaler": [each for each in FILTERS if each.upscales],
-    "temporal": [each for each in FILTERS if each.temporal],
-    "model_filter": [each for each in FILTERS if each.takes_model],
-    "denoiser": [each for each in FILTERS if not each.upscales],
+    "any_filter": lambda each: True,
+    "upscaler": lambda each: each.upscales,
+    "temporal": lambda each: each.temporal,
+    "model_filter": lambda each: each.has("model"),
+    "denoiser": lambda each: not each.upscales,
 }
-GPU_FOLDERS = ("cli", "model", "python", "standin", "support", "unit")
+GPU_FOLDERS = ("cli", "compat", "model", "python", "standin", "support", "unit")
 
 
 def pytest_addoption(parser):
@@ -59,8 +59,9 @@ def pytest_ignore_collect(collection_path):
 def pytest_generate_tests(metafunc):
     one_will_do = metafunc.config.option.quick and not metafunc.definition.get_closest_marker("every_filter")
     turn = zlib.crc32(metafunc.function.__name__.encode())
-    for name, filters in FILTER_FIXTURES.items():
+    for name, fits in FILTER_FIXTURES.items():
         if name in metafunc.fixturenames:
+            filters = list(filter(fits, FILTERS))
             chosen = [filters[turn % len(filters)]] if one_will_do else filters
             metafunc.parametrize(name, chosen, ids=[each.name for each in chosen])
 

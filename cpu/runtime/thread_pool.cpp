@@ -29,9 +29,8 @@ ThreadPool::ThreadPool(int threads)
     } catch (const std::system_error &error) {
         stop();
         fail(UPRES_ERROR_MEMORY,
-             "only %d of %d threads could start (%s), since a limit on memory or processes was reached; "
-             "raise it "
-             "(ulimit -v or -u, or the container's), or ask for fewer threads (in ffmpeg, -filter_threads)",
+             "only %d of %d threads could start (%s); raise the limit on memory or processes (ulimit -v or "
+             "-u, or the container's), or ask for fewer threads (in ffmpeg, -filter_threads)",
              workers(), count, error.what());
     } catch (...) {
         stop();

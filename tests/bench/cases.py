@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from measure.tools import Selection
+from support.descriptors import upscales
 
 from bench.source import Source
 
@@ -63,7 +64,7 @@ class Case:
         return f"preset={self.preset}" + (f":source={self.source}" if self.source else "")
 
     def frames_in(self, seconds: float) -> int:
-        microseconds = ROUGH_COST[self.name] * self.size[0] * self.size[1] / 1e6
+        microseconds = ROUGH_COST.get(self.name, 1000) * self.size[0] * self.size[1] / 1e6
         return max(round(seconds * 1e6 / microseconds), 16)
 
     def chain(self, suffix: str = "_cuda") -> str:
@@ -75,7 +76,7 @@ class Case:
 
 def usual(subject: str, size: Size) -> Case:
     """At the filter's default scale."""
-    return Case(subject, size, 1 if subject.startswith("uwtdenoise") else 2)
+    return Case(subject, size, 2 if upscales(subject.split()[0]) else 1)
 
 
 @dataclass(frozen=True)

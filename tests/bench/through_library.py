@@ -78,7 +78,7 @@ def measure(bench: Bench) -> Iterator[Table]:
         )
 
     def footprint_rows(case: Case) -> Iterator[Row]:
-        yield memory_row(case, cases.PAPER_MOST_MIB if case in paper else cases.MOST_MIB[case.name])
+        yield memory_row(case, cases.PAPER_MOST_MIB if case in paper else cases.MOST_MIB.get(case.name))
         start_up = best[case]["start_ms"]
         yield Row(case.subject, f"{case.work}, start-up", start_up, "ms", at_most=cases.MOST_START_MS)
 

@@ -95,14 +95,26 @@ UpresFormat nv12(Size size)
     return format;
 }
 
+const char *filter_name(int kind)
+{
+    return upres_descriptor(kind) ? upres_descriptor(kind)->name : nullptr;
+}
+
+std::vector<std::string> names(const char *(*name)(int))
+{
+    std::vector<std::string> all;
+    for (int value = 0; name(value); value++)
+        all.emplace_back(name(value));
+    return all;
+}
+
 UpresConfig read_config(Settings &settings)
 {
     UpresConfig config;
     upres_config_init(&config, sizeof config);
-    config.kind =
-        static_cast<UpresKind>(settings.choice("filter", {"lutsr", "srcnn", "mfsr", "uwtdenoise"}, 0));
-    config.preset = static_cast<UpresPreset>(
-        settings.choice("preset", {"fast", "medium", "slow", "paper"}, config.preset));
+    config.kind = static_cast<UpresKind>(settings.choice("filter", names(filter_name), 0));
+    config.preset =
+        static_cast<UpresPreset>(settings.choice("preset", names(upres_preset_name), config.preset));
     config.source = static_cast<UpresSource>(settings.choice("source", {"auto", "clean"}, config.source));
     config.radius = settings.number("radius", config.radius);
     config.lookahead = settings.number("lookahead", config.lookahead);
@@ -174,7 +186,8 @@ void time_case(const bench::Gpu &gpu, const Clip &clip, const std::string &text,
     const UpresDevice device = gpu.device(settings.number("path", 0));
     const std::string model = settings.take("model", "");
     const double sigma = settings.number("sigma", UPRES_AUTO);
-    const int scale = settings.number("scale", config.kind == UPRES_UWTDENOISE ? 1 : 2);
+    const int scale =
+        settings.number("scale", upres_descriptor(config.kind)->traits & UPRES_TRAIT_UPSCALES ? 2 : 1);
     const Size in(settings.take("in", "1920x1080"));
     const Size out(
         settings.take("out", std::to_string(in.width * scale) + "x" + std::to_string(in.height * scale)));

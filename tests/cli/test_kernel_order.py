@@ -42,4 +42,4 @@ def test_no_kernel_is_declared_without_its_wait():
         return [path.name for path in sorted(ROOT.glob("cuda/*/*.cu*")) if word in path.read_text()]
 
     assert files_with("__global__") == ["kernel.cuh"]
-    assert files_with("UPRES_UNORDERED_KERNEL") == ["resample.cu", "kernel.cuh"]
+    assert set(files_with("UPRES_UNORDERED_KERNEL")) <= set(files_with("wait_for_previous();"))

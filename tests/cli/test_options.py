@@ -1,64 +1,52 @@
-"""The options as they are promised: their names, defaults, limits and effects."""
+"""The limits and effects of the options. tests/compat holds their names and defaults."""
 
 import itertools
-import re
 
 import numpy as np
 import pytest
-from support.ffmpeg import NULL, ffmpeg, process, refusal, version
-from support.filters import MFSR
+from support.descriptors import help_of, options_of
+from support.ffmpeg import NULL, process, refusal
+from support.filters import FILTERS, MFSR, SRCNN
 from support.reference import resize, shrink
-from support.video import psnr, same, scene
+from support.video import Video, psnr, same, scene
 
-COMMON = "preset strength format view in_color_matrix out_color_matrix out_range"
-SIZE = "scale w h force_original_aspect_ratio force_divisible_by reset_sar"
-OWN = {
-    "lutsr": f"{SIZE} model",
-    "srcnn": f"{SIZE} model",
-    "mfsr": f"{SIZE} radius lookahead iterations lambda blur",
-    "uwtdenoise": "radius lookahead sigma chroma_sigma wavelet levels transform precision stats",
-}
-COMMON_REFUSALS = ["preset=best", "strength=-0.1", "format=pal8", "view=both", "out_color_matrix=xyz"]
-SIZE_REFUSALS = ["strength=1.1", "scale=0.9", "scale=8.1", "view=noise"]
-WINDOW_REFUSALS = ["preset=paper", "radius=5", "lookahead=5"]
+# By an option that marks the filters which must refuse them.
 REFUSALS = {
-    "lutsr": [*SIZE_REFUSALS, "preset=slow", "view=flow"],
-    "srcnn": [*SIZE_REFUSALS, "preset=slow", "view=flow"],
-    "mfsr": [*SIZE_REFUSALS, *WINDOW_REFUSALS, "iterations=-2", "lambda=-3", "blur=box"],
-    "uwtdenoise": [
-        *WINDOW_REFUSALS,
-        "strength=2.1",
-        "view=flow",
-        "sigma=-3",
-        "levels=6",
-        "levels=0",
-        "wavelet=db3",
-    ],
+    "preset": "preset=best strength=-0.1 strength=2.1 view=both",
+    "format": "format=pal8 out_color_matrix=xyz dither=random",
+    "scale": "strength=1.1 scale=0.9 scale=8.1 source=dirty",
+    "lookahead": "radius=5 lookahead=5",
+    "sharpness": "sharpness=1.1 sharpness=nan restore=2",
+    "iterations": "iterations=-2 lambda=-3 blur=box",
+    "sigma": "sigma=-3 levels=6 levels=0 wavelet=db3",
 }
+TINY = ["-f", "lavfi", "-i", "color=s=16x16:d=0.04"]
 
 
-def option_table(name):
-    text = ffmpeg("-h", f"filter={name}").stdout.decode()
-    return text.partition("AVOptions:")[2]
+def test_the_twin_has_the_same_options_and_the_commands_are_the_promised_ones(any_filter):
+    assert help_of(any_filter.name) == help_of(any_filter.twin_name)
+    options = options_of(any_filter.name)
+    commands = {name for name, option in options.items() if option.is_command}
+    assert commands == {"strength", "sharpness", "sigma", "chroma_sigma"} & options.keys()
+    assert "dither" in options and ("source" in options) == any_filter.upscales
 
 
-def test_the_names_of_the_options(any_filter):
-    table = option_table(any_filter.name)
-    promised = set(f"{COMMON} {OWN[any_filter.twin_name]}".split())
-    if version() < (8, 0):
-        promised.discard("reset_sar")
-    assert promised <= set(re.findall(r"^ +(\w+) +<", table, re.MULTILINE))
-    commands = {"strength"} | (set() if any_filter.upscales else {"sigma", "chroma_sigma"})
-    assert set(re.findall(r"^ +(\w+) +<\w+> +\S+T\S ", table, re.MULTILINE)) == commands
-    assert table == option_table(any_filter.twin_name)
+def others_values(subject, option):
+    """The settings of an option that only other filters have."""
+    everyones = {value for each in FILTERS for value in options_of(each.twin_name)[option].constants}
+    return [
+        f"{option}={value}"
+        for value in sorted(everyones - options_of(subject.twin_name)[option].constants.keys())
+    ]
 
 
 @pytest.mark.host
 def test_bad_values_are_refused_by_name(any_filter):
-    for setting in COMMON_REFUSALS + REFUSALS[any_filter.twin_name]:
-        log = refusal(
-            "-f", "lavfi", "-i", "color=s=16x16:d=0.04", "-vf", f"{any_filter.name}={setting}", *NULL
-        )
+    own = [
+        each for option, settings in REFUSALS.items() if any_filter.has(option) for each in settings.split()
+    ]
+    for setting in own + others_values(any_filter, "preset") + others_values(any_filter, "view"):
+        log = refusal(*TINY, "-vf", f"{any_filter.name}={setting}", *NULL)
         assert all(word in log for word in setting.split("=")), f"{setting}: {log}"
 
 
@@ -71,7 +59,9 @@ def test_defaults_and_distinct_presets(any_filter):
         *(any_filter.job(video, preset=each) for each in any_filter.presets),
     )
     assert same(default, explicit)
-    assert not any(same(*pair) for pair in itertools.combinations(presets, 2))
+    pairs = itertools.combinations(zip(any_filter.presets, presets, strict=True), 2)
+    alike = {(one, other) for (one, first), (other, second) in pairs if same(first, second)}
+    assert alike <= ({("medium", "slow")} if any_filter == SRCNN else set())
 
 
 def test_every_preset_and_factor_beats_lanczos(upscaler):
@@ -97,15 +87,42 @@ def test_strength_blends_with_lanczos(upscaler):
         assert (plain.planes[1] == full.planes[1]).all() and not same(plain, full), size
 
 
-def test_the_split_view_leaves_the_left_half_untreated(any_filter):
+def test_the_split_view_leaves_the_left_half_untreated_behind_a_divider(any_filter):
     video = any_filter.footage(frames=3)
     split, plain, full = process(
         *(any_filter.job(video, **how) for how in ({"view": "split"}, {"strength": 0}, {}))
     )
-    for shown, untreated, treated in zip(split.planes, plain.planes, full.planes, strict=True):
-        half = shown.shape[2] // 2
-        assert (shown[..., :half] == untreated[..., :half]).all()
-        assert (shown[..., half:] == treated[..., half:]).all()
+    expected = [
+        np.where(np.arange(treated.shape[2]) < treated.shape[2] // 2, untreated, treated)
+        for untreated, treated in zip(plain.planes, full.planes, strict=True)
+    ]
+    half = split.size[0] // 2
+    expected[0][..., half - 1 : half + 1] = (235, 16)
+    assert same(split, Video(split.pix_fmt, expected))
+
+
+@pytest.mark.both
+def test_what_a_model_lacks_is_an_error_and_what_does_not_matter_changes_nothing():
+    for models, option in itertools.product(("source=clean", "preset=paper"), ("sharpness=0.5", "restore=1")):
+        log = refusal(*TINY, "-vf", f"{SRCNN.name}={models}:{option}", *NULL)
+        assert option.partition("=")[0] in log and "source=auto" in log, log
+    video = MFSR.footage(frames=2)
+    results = process(
+        *(SRCNN.job(video, source="clean", preset=preset) for preset in ("medium", "slow")),
+        *(SRCNN.job(video, source=source, preset="paper") for source in ("auto", "clean")),
+        *(MFSR.job(video, source=source, preset="fast") for source in ("auto", "clean")),
+    )
+    assert all(map(same, results[::2], results[1::2]))
+
+
+@pytest.mark.both
+def test_a_sharpness_command_that_the_model_lacks_does_not_end_the_stream():
+    video = scene(frames=3)
+    command = f"sendcmd='0.04 {SRCNN.name} sharpness 1'"
+    results = process(
+        *(SRCNN.job(video, before=each, source="clean", preset="fast") for each in (command, ""))
+    )
+    assert same(*results) and results.run.lines("has no sharpness")
 
 
 @pytest.mark.both

@@ -1,5 +1,6 @@
 """Plots quality against time: python3 -m measure.plot BENCH.json QUALITY.json > plot.svg"""
 
+import itertools
 import json
 import math
 import sys
@@ -8,20 +9,16 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from support.descriptors import FILTER_NAMES
+
 # A title, the quality test, and the work that is timed.
 PANELS = [
     ("Upscaling x2", "Set14 x2", "1080p x2"),
     ("Upscaling video x4", "Vid4 x4", "540p x4"),
     ("Denoising video", "sigma 20", "1080p"),
 ]
-COLOURS = {
-    "lutsr": "#0072b2",
-    "srcnn": "#d55e00",
-    "mfsr": "#009e73",
-    "uwtdenoise": "#a64d9c",
-    "bicubic": "#666",
-    "lanczos": "#666",
-}
+PALETTE = ("#0072b2", "#009e73", "#d55e00", "#a64d9c", "#e69f00", "#56b4e9")
+COLOURS = dict(zip(FILTER_NAMES, itertools.cycle(PALETTE))) | {"bicubic": "#666", "lanczos": "#666"}
 WIDTH, HEIGHT = 380, 340  # of a panel
 LEFT, RIGHT, TOP, BOTTOM = 55, 365, 35, 275  # of its axes
 LETTER, LINE = 7, 11  # the room that text takes

@@ -10,18 +10,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.descriptors import FILTER_NAMES, presets_of
 from support.settings import BUILD, FFMPEG
 
 PROGRAMS = BUILD / "measure"  # one for each .cpp file in tests/bench/ and tests/quality/
 CORES = len(os.sched_getaffinity(0))
 CUDA_DEVICE = ["-init_hw_device", "cuda=gpu", "-filter_hw_device", "gpu"]
-
-PRESETS = {
-    "lutsr": ("fast", "medium", "paper"),
-    "srcnn": ("fast", "medium", "slow", "paper"),
-    "mfsr": ("fast", "medium", "slow"),
-    "uwtdenoise": ("fast", "medium", "slow"),
-}
 
 
 class ToolError(Exception):
@@ -95,7 +89,7 @@ def among(choices: Collection[str]) -> Callable[[str], list[str]]:
 def common_parser(tool: str, description: str | None, sections: Collection[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(f"python3 -m {tool}", description=description)
     presets = ("fast", "medium", "slow", "paper")
-    for name, choices in (("filters", PRESETS), ("presets", presets), ("sections", sections)):
+    for name, choices in (("filters", FILTER_NAMES), ("presets", presets), ("sections", sections)):
         parser.add_argument(f"--{name}", type=among(choices), default=list(choices), help=",".join(choices))
     parser.add_argument("--data", type=Path, default=os.environ.get("DATA") or None, help="default: $DATA")
     parser.add_argument("--twins", action="store_true", help="use the CPU twins even if there is a GPU")
@@ -117,8 +111,8 @@ class Selection:
 
     def subjects(self, *filters: str) -> list[tuple[str, str]]:
         """The chosen (filter, preset) pairs among `filters`, or among all."""
-        chosen = [name for name in filters or PRESETS if name in self.filters]
-        return [(name, preset) for name in chosen for preset in PRESETS[name] if preset in self.presets]
+        chosen = [name for name in filters or FILTER_NAMES if name in self.filters]
+        return [(name, preset) for name in chosen for preset in presets_of(name) if preset in self.presets]
 
     @property
     def machine(self) -> str:

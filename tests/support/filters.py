@@ -1,9 +1,10 @@
-"""The one list of filters that the tests run over: the twins, or with --gpu the _cuda filters."""
+"""The filters that the tests run over: the twins, or with --gpu the _cuda filters."""
 
 import functools
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from support import descriptors
 from support.ffmpeg import NVDEC, File, Job, version
 from support.reference import shrink
 from support.settings import ON_GPU
@@ -28,10 +29,6 @@ def link(*filters: str) -> str:
 @dataclass(frozen=True)
 class Filter:
     twin_name: str
-    presets: tuple[str, ...]
-    upscales: bool = True
-    temporal: bool = False
-    takes_model: bool = False
     on_gpu: bool = ON_GPU
 
     def __repr__(self) -> str:
@@ -40,6 +37,21 @@ class Filter:
     @property
     def name(self) -> str:
         return self.twin_name + ("_cuda" if self.on_gpu else "")
+
+    def has(self, option: str) -> bool:
+        return option in descriptors.options_of(self.twin_name)
+
+    @property
+    def presets(self) -> tuple[str, ...]:
+        return descriptors.presets_of(self.twin_name)
+
+    @property
+    def upscales(self) -> bool:
+        return descriptors.upscales(self.twin_name)
+
+    @property
+    def temporal(self) -> bool:
+        return self.has("lookahead")
 
     @property
     def twin(self) -> "Filter":
@@ -93,9 +105,7 @@ class Filter:
         return {"lookahead": 0} if self.temporal else {}
 
 
-LUTSR = Filter("lutsr", ("fast", "medium", "paper"), takes_model=True)
-SRCNN = Filter("srcnn", ("fast", "medium", "paper"), takes_model=True)
-MFSR = Filter("mfsr", ("fast", "medium", "slow"), temporal=True)
-UWTDENOISE = Filter("uwtdenoise", ("fast", "medium", "slow"), upscales=False, temporal=True)
+FILTERS = [Filter(name) for name in descriptors.FILTER_NAMES]
 
-FILTERS = [LUTSR, SRCNN, MFSR, UWTDENOISE]
+# For the tests of one filter.
+LUTSR, SRCNN, MFSR, UWTDENOISE = map(Filter, ("lutsr", "srcnn", "mfsr", "uwtdenoise"))

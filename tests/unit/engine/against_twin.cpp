@@ -17,6 +17,11 @@ int tolerance(const Job &job)
     return job.config.kind == UPRES_LUTSR ? 0 : 1 << std::max(job.output.depth - 9, 0);
 }
 
+UpresPreset preset_in_turn(UpresKind kind, size_t turn)
+{
+    return presets(kind)[turn % presets(kind).size()];
+}
+
 void check_sizes(UpresKind kind, UpresPreset preset)
 {
     const int sizes[][2] = {{1, 1}, {2, 3}, {17, 5}, {5, 67}, {64, 32}, {65, 33}, {131, 70}, {301, 197}};
@@ -37,7 +42,7 @@ void check_formats(UpresKind kind)
 {
     int turn = 0;
     for (const std::string &name : format_names()) {
-        Job job(kind, presets(kind)[turn % 3], format(name, 75, 37), 2 + turn / 3 % 3);
+        Job job(kind, preset_in_turn(kind, turn), format(name, 75, 37), 2 + turn / 3 % 3);
         job.placement = placements[turn++ / 2 % 3];
         expect_like_twin(job, noise(job.input), tolerance(job));
     }
@@ -63,7 +68,7 @@ void check_finishing(UpresKind kind)
                                     {format("rgba", 90, 50), format("yuva420p", 200, 120)}};
     int turn = 0;
     for (const auto &[from, to] : pairs) {
-        Job job(kind, presets(kind)[turn++ % 3], from, to);
+        Job job(kind, preset_in_turn(kind, turn++), from, to);
         expect_like_twin(job, scene(from), tolerance(job));
         job.settings.strength = 0.3F;
         job.config.view = turn % 2 ? UPRES_VIEW_SPLIT : UPRES_VIEW_RESULT;

@@ -68,7 +68,7 @@ int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes)
 
 HOST_TEST(allocation, each_failure_is_reported)
 {
-    for (const UpresKind kind : kinds) {
+    for (const UpresKind kind : kinds()) {
         const int side = 6 * default_scale(kind);
         fail_each_allocation({kind, UPRES_PRESET_FAST, format("yuva420p", 6, 6), format("rgba", side, side)});
     }
@@ -84,7 +84,7 @@ HOST_TEST(allocation, each_failure_in_reading_a_file_is_reported)
 
 HOST_TEST(allocation, frames_need_none)
 {
-    for (const UpresKind kind : kinds) {
+    for (const UpresKind kind : kinds()) {
         for (const UpresPreset preset : presets(kind)) {
             Job job(kind, preset, format("nv12", 20, 12), default_scale(kind));
             job.output.matrix = UPRES_MATRIX_BT601;

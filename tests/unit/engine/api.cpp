@@ -48,6 +48,7 @@ HOST_TEST(api, defaults)
 
     int major = 0, minor = 0, patch = 0;
     EXPECT_EQ(std::sscanf(upres_version(), "%d.%d.%d", &major, &minor, &patch), 3);
+    EXPECT(major == UPRES_VERSION_MAJOR && minor == UPRES_VERSION_MINOR && patch == UPRES_VERSION_PATCH);
 }
 
 TEST(api, order_of_calls)
@@ -79,7 +80,7 @@ TEST(api, order_of_calls)
 
 TEST(api, an_empty_stream_and_an_abandoned_one)
 {
-    for (const UpresKind kind : kinds) {
+    for (const UpresKind kind : kinds()) {
         const Job job = small_job(kind);
         EXPECT(run(device, job, std::vector<Image>()).empty());
         Filter abandoned(device, job);
@@ -91,9 +92,9 @@ TEST(api, results_come_after_the_declared_delay_with_their_tags_and_settings)
 {
     constexpr int count = 6;
     char tags[count];
-    for (const UpresKind kind : kinds) {
+    for (const UpresKind kind : kinds()) {
         Job job = small_job(kind);
-        const bool temporal = kind == UPRES_MFSR || kind == UPRES_UWTDENOISE;
+        const bool temporal = has_trait(kind, UPRES_TRAIT_TEMPORAL);
         job.config.radius = 1;
         job.config.lookahead = 3;
         const Note note(job.describe());
@@ -132,7 +133,7 @@ HOST_TEST(api, the_factor_is_the_next_one_up)
 
 HOST_TEST(api, threads_do_not_change_the_result)
 {
-    for (const UpresKind kind : kinds) {
+    for (const UpresKind kind : kinds()) {
         const Job job(kind, UPRES_PRESET_FAST, format("yuv420p", 37, 75), default_scale(kind));
         const std::vector<Image> frames{scene(job.input), noise(job.input)};
         UpresDevice one = device, many = device;
@@ -158,7 +159,7 @@ HOST_TEST(api, a_caller_with_a_later_header)
 
     UpresFilter *filter = nullptr;
     EXPECT_EQ(upres_create(&cpu.known, &config.known, &filter), UPRES_OK);
-    Grown<UpresInfo> info{{sizeof info, 0, 0, 0, 0}, {}};
+    Grown<UpresInfo> info{{sizeof info, 0, 0, 0, 0, 0, 0}, {}};
     EXPECT_EQ(upres_get_info(filter, &info.known), UPRES_OK);
     upres_destroy(filter);
     EXPECT(info.known.size == sizeof info && info.known.factor == 1);
@@ -187,7 +188,7 @@ HOST_TEST(api, a_caller_with_an_earlier_header)
     EXPECT(frame.size == offsetof(UpresFrame, strength) && frame.strength == 9);
     expect_close(target.read(), expected);
 
-    UpresInfo info{offsetof(UpresInfo, past), 0, 77, 77, 77};
+    UpresInfo info{offsetof(UpresInfo, past), 0, 77, 77, 77, 77, 77};
     EXPECT_EQ(upres_get_info(filter.get(), &info), UPRES_OK);
     EXPECT(info.factor == 2 && info.past == 77 && info.memory_bytes == 77);
 }

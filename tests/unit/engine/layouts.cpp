@@ -36,7 +36,7 @@ void expect_flat_at_any_size(const UpresDevice &device, UpresKind kind)
     for (const auto &[width, height] : sizes) {
         for (const UpresPreset preset : presets(kind)) {
             const bool deep = turn++ % 2;
-            const int scale = kind == UPRES_UWTDENOISE ? 1 : 2 + turn / 3 % 3;
+            const int scale = has_trait(kind, UPRES_TRAIT_UPSCALES) ? 2 + turn / 3 % 3 : 1;
             Job job(kind, preset, format(deep ? "p010" : "yuv420p", width, height), scale);
             job.placement = Placement::tight;
             const std::array<int, 4> codes{turn * 53 % (deep ? 1024 : 256), 3, 254};
@@ -49,17 +49,14 @@ void expect_flat_at_any_size(const UpresDevice &device, UpresKind kind)
 
 } // namespace
 
-#define LAYOUT_TESTS(suite, kind)                                                                            \
-    TEST(suite, placement_does_not_matter)                                                                   \
-    {                                                                                                        \
-        expect_one_result(device, kind);                                                                     \
-    }                                                                                                        \
-    TEST(suite, flat_stays_flat_at_any_size)                                                                 \
-    {                                                                                                        \
-        expect_flat_at_any_size(device, kind);                                                               \
-    }
+TEST(layouts, placement_does_not_matter)
+{
+    for (const UpresKind kind : kinds())
+        expect_one_result(device, kind);
+}
 
-LAYOUT_TESTS(lutsr, UPRES_LUTSR)
-LAYOUT_TESTS(srcnn, UPRES_SRCNN)
-LAYOUT_TESTS(mfsr, UPRES_MFSR)
-LAYOUT_TESTS(uwtdenoise, UPRES_UWTDENOISE)
+TEST(layouts, flat_stays_flat_at_any_size)
+{
+    for (const UpresKind kind : kinds())
+        expect_flat_at_any_size(device, kind);
+}

@@ -42,13 +42,11 @@ Job::Job(UpresKind kind, UpresPreset preset, const UpresFormat &from, int scale)
 
 std::string Job::describe() const
 {
-    static constexpr const char *kind_names[] = {"lutsr", "srcnn", "mfsr", "uwtdenoise"};
-    static constexpr const char *preset_names[] = {"fast", "medium", "slow", "paper"};
     static constexpr const char *placements[] = {"pooled", "unaligned", "tight", "flipped"};
-    return text("%s %s, view %d, strength %g, %s frames, (%s) to (%s)", kind_names[config.kind],
-                preset_names[config.preset], config.view, settings.strength,
-                placements[static_cast<int>(placement)], describe_format(input).c_str(),
-                describe_format(output).c_str());
+    return text("%s %s, source %d, view %d, strength %g, %s frames, (%s) to (%s)",
+                upres_descriptor(config.kind)->name, upres_preset_name(config.preset), config.source,
+                config.view, settings.strength, placements[static_cast<int>(placement)],
+                describe_format(input).c_str(), describe_format(output).c_str());
 }
 
 UpresDevice Log::attach(UpresDevice device)
@@ -166,10 +164,22 @@ std::vector<Image> expect_like_twin(const Job &job, const Image &image, int tole
     return results;
 }
 
+std::vector<UpresKind> kinds(unsigned traits)
+{
+    std::vector<UpresKind> found;
+    for (int kind = 0; upres_descriptor(kind); kind++)
+        if ((upres_descriptor(kind)->traits & traits) == traits)
+            found.push_back(upres_descriptor(kind)->kind);
+    return found;
+}
+
 std::vector<UpresPreset> presets(UpresKind kind)
 {
-    const bool single_frame = kind == UPRES_LUTSR || kind == UPRES_SRCNN;
-    return {UPRES_PRESET_FAST, UPRES_PRESET_MEDIUM, single_frame ? UPRES_PRESET_PAPER : UPRES_PRESET_SLOW};
+    std::vector<UpresPreset> found;
+    for (int preset = 0; upres_preset_name(preset); preset++)
+        if (upres_descriptor(kind)->presets >> preset & 1)
+            found.push_back(UpresPreset(preset));
+    return found;
 }
 
 } // namespace test

@@ -67,12 +67,18 @@ Image run(const UpresDevice &device, const Job &job, const Image &image);
 // Runs a picture on the twin and on each CUDA path. Gives the twin's result, then the paths'.
 std::vector<Image> expect_like_twin(const Job &job, const Image &image, int tolerance = 0);
 
-constexpr UpresKind kinds[] = {UPRES_LUTSR, UPRES_SRCNN, UPRES_MFSR, UPRES_UWTDENOISE};
+// Every filter of the library, or those with all of some UPRES_TRAIT_ bits.
+std::vector<UpresKind> kinds(unsigned traits = 0);
+
+inline bool has_trait(UpresKind kind, unsigned trait)
+{
+    return upres_descriptor(kind)->traits & trait;
+}
 
 // What a kind of filter does when it is given no size.
 inline int default_scale(UpresKind kind)
 {
-    return kind == UPRES_UWTDENOISE ? 1 : 2;
+    return has_trait(kind, UPRES_TRAIT_UPSCALES) ? 2 : 1;
 }
 
 // The presets that a kind of filter has.
