@@ -8,6 +8,12 @@ namespace upres {
 namespace {
 
 constexpr int divider_spacing = 1280; // each line of the divider is a pixel thick for this many of the width
+constexpr double hdr_white = 0.58;    // of the range: 203 nits in PQ, which is the white of graphics
+
+bool is_hdr(const UpresFormat &format)
+{
+    return format.transfer == UPRES_TRANSFER_PQ || format.transfer == UPRES_TRANSFER_HLG;
+}
 
 bool has_samples(const UpresFormat &format, int component)
 {
@@ -68,7 +74,7 @@ void Renderer::add_route(int component, int lanes)
         route.from_enlarged = Lanczos(backend_, enlarged, to);
     }
     if (method_ && upscales_ && !is_alpha && !route.absent)
-        route.mend = mending(route, from, to);
+        add_mending(route, from, to);
     for (int index = component; index < component + lanes; index++)
         encodings_[index] =
             route.absent ? constant_encoding(plan_.output, index)
@@ -76,18 +82,23 @@ void Renderer::add_route(int component, int lanes)
     routes_.push_back(std::move(route));
 }
 
-std::optional<MendArgs> Renderer::mending(const Route &route, const Grid &from, const Grid &to) const
+void Renderer::add_mending(Route &route, const Grid &from, const Grid &to)
 {
     const UpresFormat &input = plan_.input;
     const bool has_alpha = has_samples(input, alpha_component) && has_samples(plan_.output, alpha_component);
     MendArgs args = mend_args(source_, route.component, from, to);
     args.across = route.from_input.across();
     args.down = route.from_input.down();
-    args.hdr = route.treated && (input.transfer == UPRES_TRANSFER_PQ || input.transfer == UPRES_TRANSFER_HLG);
+    args.hdr = route.treated && is_hdr(input);
     // Lanczos alone is already right for premultiplied colour.
     args.has_alpha = has_alpha && (route.treated || input.alpha_mode != UPRES_ALPHA_MODE_PREMULTIPLIED);
     args.alpha_mode = input.alpha_mode;
-    return args.hdr || args.has_alpha ? std::optional(args) : std::nullopt;
+    if (args.hdr) {
+        route.lanczos = LevelPlane(backend_, to.size());
+        args.lanczos = route.lanczos.source();
+    }
+    if (args.hdr || args.has_alpha)
+        route.mending = args;
 }
 
 Targets Renderer::output_targets(const Planes &output) const
@@ -123,6 +134,21 @@ void Renderer::resize(const Route &route, const Sources &input, const Targets &c
     backend_.resample(args);
 }
 
+void Renderer::mend(const Route &route, const Sources &input, const Targets &canvas)
+{
+    MendArgs args = *route.mending;
+    args.alpha = input[alpha_component];
+    for (int component = route.component; component < route.component + route.lanes; component++) {
+        args.from = input[component];
+        args.to = canvas[component];
+        if (args.hdr) {
+            const Target lanczos = route.lanczos.target();
+            backend_.resample(route.from_input.args(&args.from, &lanczos, 1));
+        }
+        backend_.mend(args);
+    }
+}
+
 // After the method has run: brings its picture to the canvas, mends it, and lays the untreated one over it as
 // far as strength and view ask.
 void Renderer::finish(const Route &route, const Sources &input, const Targets &canvas, float strength)
@@ -134,15 +160,10 @@ void Renderer::finish(const Route &route, const Sources &input, const Targets &c
         const Source enlarged[] = {route.enlarged.front().source(), route.enlarged.back().source()};
         backend_.resample(route.from_enlarged.args(enlarged, to, route.lanes));
     }
-    for (int lane = 0; route.mend && lane < route.lanes; lane++) {
-        MendArgs args = *route.mend;
-        args.from = input[route.component + lane];
-        args.alpha = input[alpha_component];
-        args.to = to[lane];
-        backend_.mend(args);
-    }
+    if (route.mending)
+        mend(route, input, canvas);
     const bool split = plan_.config.view == UPRES_VIEW_SPLIT;
-    if ((route.treated || route.mend) && (strength < 1 || split)) {
+    if ((route.treated || route.mending) && (strength < 1 || split)) {
         ResampleArgs args = route.from_input.args(&input[route.component], to, route.lanes);
         args.keep = static_cast<int>(std::lround(strength * (1 << blend_bits)));
         args.keep_from = split ? to->width / 2 : 0;
@@ -150,21 +171,25 @@ void Renderer::finish(const Route &route, const Sources &input, const Targets &c
     }
 }
 
-// A white line beside a black one, so that it shows on any picture. Each is a resampling to a constant.
+// A white line beside a black one, both opaque, so that it shows on any picture. Each is a resampling to a
+// constant.
 void Renderer::draw_divider(const Sources &input, const Targets &canvas)
 {
+    const double white = is_hdr(plan_.input) ? hdr_white : 1;
     for (const Route &route : routes_) {
-        if (route.component > 0 && (source_.family != UPRES_FAMILY_RGB || route.component == alpha_component))
+        if (route.absent || is_chroma(source_, route.component))
             continue;
+        const bool is_alpha = route.component == alpha_component;
         const Target &whole = canvas[route.component];
-        const Range range = range_of(source_, route.component);
+        const Range range = range_of(is_alpha ? plan_.input : source_, route.component);
         const int thickness = lesser(divide_up(whole.width, divider_spacing), whole.width / 2);
         for (int side = 0; thickness && side < 2; side++) {
-            const auto level = static_cast<int>(side ? range.zero : range.zero + range.span);
+            const double value = is_alpha ? 1 : side ? 0 : white;
+            const int code = whole.encoding.code(static_cast<int>(range.zero + value * range.span));
             Target line = whole;
             line.data = whole.address(whole.width / 2 + (side - 1) * thickness, 0);
             line.width = thickness;
-            line.encoding = Encoding::constant(whole.encoding.code(level), whole.encoding.max_code);
+            line.encoding = Encoding::constant(code, whole.encoding.max_code);
             backend_.resample(route.from_input.args(&input[route.component], &line, 1));
         }
     }

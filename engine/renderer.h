@@ -32,14 +32,16 @@ private:
         // Only where the method's samples do not lie on the canvas's grid.
         std::vector<LevelPlane> enlarged;
         Lanczos from_enlarged;
-        std::optional<MendArgs> mend; // all but the pictures
+        std::optional<MendArgs> mending; // all but the pictures
+        LevelPlane lanczos;              // for HDR: where one lane's plain enlargement is made
     };
 
     void add_route(int component, int lanes);
-    std::optional<MendArgs> mending(const Route &route, const Grid &from, const Grid &to) const;
+    void add_mending(Route &route, const Grid &from, const Grid &to);
     Targets output_targets(const Planes &output) const;
     Targets method_targets(const Targets &canvas) const;
     void resize(const Route &route, const Sources &input, const Targets &canvas);
+    void mend(const Route &route, const Sources &input, const Targets &canvas);
     void finish(const Route &route, const Sources &input, const Targets &canvas, float strength);
     void draw_divider(const Sources &input, const Targets &canvas);
 

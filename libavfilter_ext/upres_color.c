@@ -101,8 +101,9 @@ void ff_upres_resolve_color(AVFilterContext *ctx, const AVFrame *in, UpresJob *j
     job->out.full_range = is_full_range(job->out.pix_fmt, out->color_range);
 
     /* A change of the job restarts the frame window, so tags that make no difference are left out of it. */
-    job->in.transfer = job->out.transfer =
-        upres_is_upscaler(s) && upres_is_hdr(in) ? in->color_trc : AVCOL_TRC_UNSPECIFIED;
+    job->in.transfer = job->out.transfer = AVCOL_TRC_UNSPECIFIED;
+    if (upres_is_hdr(in) && (upres_is_upscaler(s) || s->config.view == UPRES_VIEW_SPLIT))
+        job->in.transfer = job->out.transfer = in->color_trc;
     job->in.alpha_mode = job->out.alpha_mode =
         upres_is_upscaler(s) ? upres_alpha_mode(in) : UPRES_ALPHA_MODE_UNKNOWN;
 

@@ -1,7 +1,7 @@
 // Mends the two faults that any sharp enlargement has, in place and in integers.
 //
 // HDR: an overshoot that is a faint halo in SDR is many times the light in PQ or HLG. So a sample may be no
-// brighter than Lanczos makes it, or than the four input samples around it.
+// brighter than Lanczos makes it, or than the input samples next to it.
 //
 // Alpha: it is enlarged by Lanczos, and colour with another edge would leave a fringe. So where alpha
 // changes, colour follows the same weights: as they are if it is premultiplied, and times alpha if it is
@@ -13,13 +13,24 @@
 
 namespace upres {
 
+// Samples along one axis, both ends included.
+struct Interval {
+    int first, last;
+};
+
 // Where output samples lie among the input's, along one axis.
 struct Positions {
     static constexpr int bits = 24;
+    static constexpr int slack = 1 << (bits - 8); // more than the rounding of `spacing` can add up to
     int64_t first, spacing;
 
-    // The input sample at or before output sample i. It may lie outside the picture.
-    UPRES_INLINE int before(int i) const { return static_cast<int>((first + i * spacing) >> bits); }
+    // Of `count` input samples: the two around output sample i, or the one under it and one to each side.
+    UPRES_INLINE Interval next_to(int i, int count) const
+    {
+        const int64_t position = first + i * spacing;
+        return {clamp(static_cast<int>((position - slack) >> bits), 0, count - 1),
+                clamp(static_cast<int>((position + slack) >> bits) + 1, 0, count - 1)};
+    }
 };
 
 // The least and the greatest of some levels.
@@ -33,30 +44,74 @@ struct Extremes {
     }
 };
 
+// A share of a rectangle's samples: from (x, y), every step_x-th of every step_y-th row.
+struct Stride {
+    int x = 0, y = 0, step_x = 1, step_y = 1;
+};
+
 struct MendArgs {
     // Alpha that spans 1 / edge_sharpness of its own height under the taps is wholly an edge.
     static constexpr int edge_sharpness = 8;
     // How far an encoder's error may take premultiplied colour beyond its alpha.
     static constexpr int premultiplied_slack = 8 * levels_per_code;
 
-    Source from, alpha; // of the input
-    Target to;          // holds the enlargement of `from`
-    Taps across, down;  // Lanczos between them
+    Source from; // a component of the input
+    Target to;   // holds its enlargement
+    bool chroma;
+
+    bool hdr;
+    Source lanczos; // the enlargement that Lanczos makes
     Positions columns, rows;
+
+    bool has_alpha;
+    Source alpha; // of the input
+    UpresAlphaMode alpha_mode;
+    Taps across, down;    // Lanczos from `from` to `to`
     int shift_x, shift_y; // of `from`, if it is subsampled
     int zero, span;       // the level of black or neutral, and from there to the end of the range
-    bool chroma;
-    bool hdr, has_alpha;
-    UpresAlphaMode alpha_mode;
 
-    UPRES_INLINE void mend(int x, int y) const
+    // Whether alpha changes under the taps of a tile of the output. Mostly it does not, which is quick to
+    // see.
+    UPRES_INLINE bool has_alpha_edge(Interval xs, Interval ys, Stride stride = {}) const
     {
+        if (!has_alpha)
+            return false;
+        const int left = across.first[xs.first], right = across.first[xs.last] + across.taps;
+        const int top = down.first[ys.first], bottom = down.first[ys.last] + down.taps;
+        const int corner = alpha_at(left, top);
+        for (int row = top + stride.y; row < bottom; row += stride.step_y)
+            for (int column = left + stride.x; column < right; column += stride.step_x)
+                if (alpha_at(column, row) != corner)
+                    return true;
+        return false;
+    }
+
+    // `near_edge` is has_alpha_edge() of any tile that holds the sample.
+    UPRES_INLINE void mend(int x, int y, bool near_edge) const
+    {
+        if (!hdr && !near_edge)
+            return;
         const int held = to.load_code(x, y);
-        int code = hdr ? limited(x, y, held) : held;
-        if (has_alpha && !is_opaque(x, y))
-            code = matched_to_alpha(x, y, code);
+        int code = near_edge ? matched_to_alpha(x, y, held) : held;
+        if (hdr)
+            code = limited(x, y, code);
         if (code != held)
             to.store_code(x, y, code);
+    }
+
+private:
+    // Chroma adds light in either direction, so it is held on both sides.
+    UPRES_INLINE int limited(int x, int y, int code) const
+    {
+        const int plain = to.code(x, y, lanczos.at(x, y));
+        if (chroma ? code == plain : code <= plain)
+            return code;
+        const Interval xs = columns.next_to(x, from.width), ys = rows.next_to(y, from.height);
+        Extremes near;
+        for (int row = ys.first; row <= ys.last; row++)
+            for (int column = xs.first; column <= xs.last; column++)
+                near.add(from.at(column, row));
+        return clamp(code, lesser(to.code(x, y, near.low), plain), greater(to.code(x, y, near.high), plain));
     }
 
     // The alpha of a sample of `from`: the mean of the first and the last pixel of its group.
@@ -68,59 +123,16 @@ struct MendArgs {
         return (first + alpha.clamped(((column + 1) << shift_x) - 1, ((row + 1) << shift_y) - 1)) / 2;
     }
 
-private:
-    // Of level(column, row), over the 2x2 input samples around an output sample.
-    template <typename Level>
-    UPRES_INLINE Extremes around(int x, int y, const Level &level) const
-    {
-        const int left = columns.before(x), top = rows.before(y);
-        Extremes extremes;
-        for (int i = 0; i < 4; i++)
-            extremes.add(
-                level(clamp(left + i % 2, 0, from.width - 1), clamp(top + i / 2, 0, from.height - 1)));
-        return extremes;
-    }
-
-    // Calls visit(column, row, weight) for every tap of an output sample. The weights sum to 1 << tap_bits,
-    // nearly.
+    // Calls visit(column, row, weight) for every tap of an output sample. The weights sum to 1 << 2 *
+    // tap_bits.
     template <typename Visit>
     UPRES_INLINE void each_tap(int x, int y, const Visit &visit) const
     {
+        const int left = across.first[x], top = down.first[y];
         for (int j = 0; j < down.taps; j++)
             for (int i = 0; i < across.taps; i++)
-                visit(across.first[x] + i, down.first[y] + j,
-                      shift_rounded(across.weights[x * across.taps + i] * down.weights[y * down.taps + j],
-                                    tap_bits));
-    }
-
-    // Exactly the level that the resampler gives.
-    UPRES_INLINE int lanczos(int x, int y) const
-    {
-        int sum = 0;
-        for (int j = 0; j < down.taps; j++) {
-            int along = 0;
-            for (int i = 0; i < across.taps; i++)
-                along +=
-                    across.weights[x * across.taps + i] * from.at(across.first[x] + i, down.first[y] + j);
-            sum += down.weights[y * down.taps + j] * shift_rounded(along, tap_bits);
-        }
-        return shift_rounded(sum, tap_bits);
-    }
-
-    // Chroma adds light in either direction, so it is held on both sides.
-    UPRES_INLINE int limited(int x, int y, int code) const
-    {
-        const Extremes near = around(x, y, [&](int column, int row) { return from.at(column, row); });
-        const int low = chroma ? to.code(x, y, near.low) : 0, high = to.code(x, y, near.high);
-        if (code >= low && code <= high)
-            return code;
-        const int plain = to.code(x, y, lanczos(x, y));
-        return clamp(code, lesser(low, plain), greater(high, plain));
-    }
-
-    UPRES_INLINE bool is_opaque(int x, int y) const
-    {
-        return around(x, y, [&](int column, int row) { return alpha_at(column, row); }).low == alpha.mask;
+                visit(left + i, top + j,
+                      across.weights[x * across.taps + i] * down.weights[y * down.taps + j]);
     }
 
     UPRES_INLINE int matched_to_alpha(int x, int y, int code) const
@@ -134,24 +146,29 @@ private:
         return code + shift_rounded((to.code(x, y, level_at_edge(x, y)) - code) * share, blend_bits);
     }
 
+    // Premultiplied colour cannot do this.
+    UPRES_INLINE bool exceeds(int level, int opacity) const
+    {
+        const int amount = chroma ? greater(level - zero, zero - level) : level - zero;
+        return amount - premultiplied_slack > (int64_t{opacity} * span >> level_bits);
+    }
+
     UPRES_INLINE int level_at_edge(int x, int y) const
     {
-        if (alpha_mode == UPRES_ALPHA_MODE_PREMULTIPLIED)
-            return lanczos(x, y);
         bool straight = alpha_mode == UPRES_ALPHA_MODE_STRAIGHT;
-        int64_t colour = 0, coverage = 0;
+        int64_t plain = 0, colour = 0, coverage = 0;
         Extremes visible;
-        each_tap(x, y, [&](int column, int row, int weight) {
+        each_tap(x, y, [&](int column, int row, int64_t weight) {
             const int level = from.at(column, row), opacity = alpha_at(column, row);
-            const int amount = chroma ? greater(level - zero, zero - level) : level - zero;
-            straight |= amount - premultiplied_slack > (int64_t{opacity} * span >> level_bits);
-            colour += int64_t{weight} * opacity * level;
-            coverage += int64_t{weight} * opacity;
+            straight |= alpha_mode == UPRES_ALPHA_MODE_UNKNOWN && exceeds(level, opacity);
+            plain += weight * level;
+            colour += weight * opacity * level;
+            coverage += weight * opacity;
             if (opacity)
                 visible.add(level);
         });
         if (!straight || coverage <= 0)
-            return lanczos(x, y);
+            return shift_rounded(static_cast<int>(plain >> tap_bits), tap_bits);
         // Negative lobes can leave little coverage, and so a quotient far outside the colours that made it.
         return static_cast<int>(
             clamp<int64_t>((colour + coverage / 2) / coverage, visible.low, visible.high));

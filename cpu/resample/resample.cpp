@@ -74,27 +74,12 @@ UPRES_VECTORISED void resample_tile(const ResampleArgs args, const Tile tile)
         }
 }
 
-// Whether alpha changes under the taps of a tile. In most tiles it does not, and that is quick to see.
-bool has_alpha_edge(const MendArgs &args, const Tile &tile)
+void mend_tile(const MendArgs args, Interval xs, Interval ys)
 {
-    const int left = args.across.first[tile.left], top = args.down.first[tile.top];
-    const int right = args.across.first[tile.left + tile.width - 1] + args.across.taps;
-    const int bottom = args.down.first[tile.top + tile.height - 1] + args.down.taps;
-    Extremes alphas;
-    for (int y = top; y < bottom; y++)
-        for (int x = left; x < right; x++)
-            alphas.add(args.alpha_at(x, y));
-    return alphas.low != alphas.high;
-}
-
-void mend_tile(MendArgs args, const Tile &tile)
-{
-    args.has_alpha = args.has_alpha && has_alpha_edge(args, tile);
-    if (!args.has_alpha && !args.hdr)
-        return;
-    for (int y = tile.top; y < tile.top + tile.height; y++)
-        for (int x = tile.left; x < tile.left + tile.width; x++)
-            args.mend(x, y);
+    const bool near_edge = args.has_alpha_edge(xs, ys);
+    for (int y = ys.first; y <= ys.last; y++)
+        for (int x = xs.first; x <= xs.last; x++)
+            args.mend(x, y, near_edge);
 }
 
 } // namespace
@@ -123,7 +108,7 @@ void Device::mend(const MendArgs &args)
     constexpr int side = tile_height;
     parallel_rows(args.to.height, side, [&](int top, int bottom, int /*worker*/) {
         for (int left = 0; left < args.to.width; left += side)
-            mend_tile(args, {0, left, top, std::min(side, args.to.width - left), bottom - top});
+            mend_tile(args, {left, std::min(left + side, args.to.width) - 1}, {top, bottom - 1});
     });
 }
 

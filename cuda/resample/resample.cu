@@ -183,10 +183,13 @@ UPRES_KERNEL(convert_colour, ColourArgs, (colour_tile_width * colour_tile_height
 
 UPRES_KERNEL(mend, MendArgs, (colour_tile_width * colour_tile_height), 4)
 {
-    const int x = blockIdx.x * colour_tile_width + threadIdx.x;
-    const int y = blockIdx.y * colour_tile_height + threadIdx.y;
-    if (x < args.to.width && y < args.to.height)
-        args.mend(x, y);
+    const int left = blockIdx.x * colour_tile_width, top = blockIdx.y * colour_tile_height;
+    const Interval xs{left, min(left + colour_tile_width, args.to.width) - 1};
+    const Interval ys{top, min(top + colour_tile_height, args.to.height) - 1};
+    const Stride own{int(threadIdx.x), int(threadIdx.y), colour_tile_width, colour_tile_height};
+    const bool near_edge = __syncthreads_or(args.has_alpha_edge(xs, ys, own));
+    if (left + own.x <= xs.last && top + own.y <= ys.last)
+        args.mend(left + own.x, top + own.y, near_edge);
 }
 
 } // namespace upres::cuda

@@ -103,6 +103,7 @@ Job plain(const UpresFormat &from, const UpresFormat &to)
 {
     Job job(UPRES_LUTSR, UPRES_PRESET_FAST, from, to);
     job.settings.strength = 0;
+    job.config.dither = UPRES_DITHER_NONE;
     return job;
 }
 
