@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from measure.report import FAILED, Row, Table
+from measure.tools import ffmpeg
 
 from quality import targets, vmaf
 from quality.real_clips import SOURCES, copies, truths
@@ -157,7 +158,7 @@ def plan_vmaf(runner: Runner) -> Callable[[], Table | None]:
     lanczos = Result(runner, LANCZOS, 2, MAIN, strength=0)
     results = {(each, "x2"): Result(runner, each, 2, MAIN) for each in subjects if with_vmaf}
     for each in subjects:
-        if each in (("srcnn", "medium"), ("mfsr", "medium")):
+        if each[1] == "medium" and b" sharpness " in ffmpeg("-h", f"filter={each[0]}").stdout:
             results[each, "sharpness=0.5"] = Result(runner, each, 2, MAIN, sharpness=0.5)
 
     def table() -> Table:

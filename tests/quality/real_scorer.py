@@ -93,10 +93,10 @@ class Scorer:
         self._waiting.clear()
 
     def _batches(self) -> Iterator[list[Take]]:
-        """A process runs one filter, so that a failure loses no other's results, and reads few clips."""
+        """A process runs one filter with the same options set, so a refusal loses few other results."""
 
-        def kind(take: Take) -> str:
-            return take.chain.partition("=")[0]
+        def kind(take: Take) -> list[str]:
+            return re.findall(r"(\w+)=", take.chain)
 
         most = MOST_GRAPHS if self.runner.selection.card else MOST_TWIN_GRAPHS
         ordered = sorted(self._waiting, key=lambda take: (kind(take), take.copies.truth.name))

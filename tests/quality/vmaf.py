@@ -1,7 +1,7 @@
 """VMAF and VMAF-NEG, from the package vmaf-torch, which is optional."""
 
 import functools
-import importlib.util
+import importlib
 from typing import Any
 
 from measure.media import Samples
@@ -10,7 +10,11 @@ NAMES = ("VMAF", "VMAF-NEG")
 
 
 def is_installed() -> bool:
-    return all(map(importlib.util.find_spec, ("torch", "vmaf_torch")))
+    try:
+        importlib.import_module("vmaf_torch")
+    except ImportError:
+        return False
+    return True
 
 
 @functools.cache
