@@ -47,8 +47,12 @@ int whole_factor(const Plan &plan)
 
 Factor choose_factor(const Plan &plan, bool has_three_halves)
 {
+    // Output sizes are usually rounded to even ones, so 854 times 1.5 is asked for as 1282.
+    const auto suffices = [](int from, int to) { return align_up(three_halves.times(from), 2) >= to; };
+    const bool near =
+        suffices(plan.input.width, plan.output.width) && suffices(plan.input.height, plan.output.height);
     const int whole = whole_factor(plan);
-    return has_three_halves && whole == 2 && reaches(plan, three_halves) ? three_halves : whole;
+    return has_three_halves && whole == 2 && near ? three_halves : whole;
 }
 
 Layout enlarging(const UpresFormat &format, Factor factor)

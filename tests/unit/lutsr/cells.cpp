@@ -121,6 +121,15 @@ TEST(lutsr, cells_keep_a_ramp_in_place_at_any_size)
     }
 }
 
+HOST_TEST(lutsr, cells_serve_a_size_that_was_rounded_up_to_an_even_one)
+{
+    const TemporaryFile file(cell_model(cell_tables(4, 0, 0, 0)).bytes());
+    Job job = job_for(file, format("gray", 10, 6), "gray");
+    job.output = format("gray", 16, 10);
+    const auto grey = [](int, int, int) { return 77.0; };
+    expect_close(run(device, job, paint(job.input, grey)), paint(job.output, grey), 0);
+}
+
 HOST_TEST(lutsr, bad_cell_models_are_refused)
 {
     const Safetensors sound = cell_model(cell_tables(4, 1));
