@@ -92,7 +92,7 @@ def sampler(scale):
 
 @pytest.mark.parametrize("scale", SCALES)
 def test_patches_line_up_with_their_truth(scale):
-    inputs, knobs, detail, _ = (part[0, 2:] for part in sampler(scale).draw(1, 8))  # past the white noise
+    inputs, knobs, detail, *_ = (part[0, 2:] for part in sampler(scale).draw(1, 8))  # past the white noise
     codes = inputs[:, 1:-1, 1:-1].movedim(3, 1) * cells.INPUT_UNIT + 128
     low = torch.nn.functional.pixel_shuffle(codes[:, :4], 2), codes[:, 4:6]
     sides = [32 * block for block in cells.blocks(scale)]
@@ -110,6 +110,15 @@ def test_training_lowers_the_error():
     before = network.objective(*probe)[0]
     Descent("test", network, patches.draw, network.objective).run(Length(0, 96))
     assert network.objective(*probe)[0] < 0.8 * before
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_only_an_error_above_that_of_lanczos_costs_extra(scale):
+    *example, lanczos_errors = (part[0] for part in sampler(scale).draw(1, 8))
+    network = CellNetwork(scale, 32, 1)  # which, untrained, repeats the input's samples
+    real, lenient, laxer = (network.objective(*example, lanczos_errors + more)[1] for more in (0, 1e5, 1e6))
+    assert lenient == laxer
+    assert real.item() == pytest.approx(lenient.item()) if scale == 1 else real > 1.5 * lenient
 
 
 @pytest.mark.parametrize("scale", [2, 4])

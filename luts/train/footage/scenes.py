@@ -36,7 +36,7 @@ class _Take:
         self.generator = torch.Generator(self.device).manual_seed(chance.getrandbits(63))
         self.kind = chance.choices(list(_SHARES), list(_SHARES.values()))[0]
         # The source's pixels to one of the truth. Below 1 the truth is soft, as much real video is.
-        self.density = chance.uniform(*chance.choices([(0.9, 1.3), (0.6, 0.9), (0.35, 0.6)], [68, 24, 8])[0])
+        self.density = chance.uniform(*chance.choices([(0.9, 1.3), (0.6, 0.9), (0.35, 0.6)], [62, 27, 11])[0])
         self.full_range = chance.random() < 0.1
         self.dark = chance.random() < 0.08
         self.times = torch.arange(FRAMES, device=self.device)[:, None, None] - FRAMES / 2

@@ -51,6 +51,7 @@ def _parse_options() -> argparse.Namespace:
         help=f"of the time: the gauge, srcnn's four stages, and the tables (default {_SHARES})",
     )
     add("--ffmpeg", default="ffmpeg", help="one with libx264 and libx265")
+    add("--compile", action="store_true", help="use torch.compile, which pays in a long run on a GPU")
     add("--seed", type=int, default=0)
     add("--device", default="cuda" if torch.cuda.is_available() else "cpu", choices=["cuda", "cpu"])
     length = parser.add_mutually_exclusive_group()
@@ -91,7 +92,7 @@ def _train(options: argparse.Namespace, device: torch.device) -> list[str]:
         share = sum(shares) / (sum(shares) + tables_share) if tables else 1
         length = Length((deadline - time.monotonic()) * share, options.steps)
         settings = plan.Settings(
-            options.output, options.init, length, options.seed, options.rate_factor, shares
+            options.output, options.init, length, options.seed, options.rate_factor, shares, options.compile
         )
         failed += plan.Plan(networks, footage, settings).train()
     if tables:

@@ -12,7 +12,7 @@ from upres.model.graph import Array, Graph
 from ..learner import Layers, Trainable
 from .cells import CHANNELS, INPUT_UNIT, OUTPUT_UNIT, blocks, padded
 from .gauge import READINGS, Gauge, assign_dense, dense_tensors
-from .patches import CELLS
+from .patches import cell_weights
 
 SHAPES = {"fast": (32, 4), "medium": (64, 6), "slow": (64, 12)}  # channels and inner layers
 _KNOBS = READINGS + 1  # then sharpness
@@ -20,8 +20,8 @@ _MIXED_KNOBS = 16
 _PLANES = (slice(0, 4), slice(4, 5), slice(5, 6))  # Y, U and V among a cell's channels
 _FILE_UNIT = 256  # code values to 1 of a sample in the file's graph
 _LINEAR_CHANNELS = 10  # start with a high bias, so that they carry the picture to the last layer
-_EDGE_WEIGHT = 0.15  # of the loss on a patch's outermost cells, which are few in a real picture
-_CHROMA_WEIGHT = 0.25
+_HARM_WEIGHT = 3  # of the log of a patch's error over Lanczos's, where it is the greater
+_SLIGHT_HARM = 0.15  # below this, which may be chance, that weight tapers to nothing
 _LOSS_SCALE = 8192  # keeps the gradients in fp16's range
 
 
@@ -63,6 +63,10 @@ def _rounded_balanced(head: Tensor) -> Tensor:
     return torch.cat(parts, 3).float()
 
 
+def centred_relu(sums: Tensor, biases: Tensor) -> Tensor:
+    return (sums + biases).relu() - biases.relu()
+
+
 def _array(tensor: Tensor) -> Array:
     values: Array = tensor.detach().cpu().contiguous().numpy()
     return values
@@ -78,7 +82,10 @@ class CellNetwork(Trainable):
         super().__init__()
         self.scale = scale
         self.working_type = working_type  # of the features
-        self.rate = 5e-3 if width < 64 else 4e-3 if depth <= 6 else 2.5e-3
+        self.rate = 5e-3 if width < 64 else 4e-3 if depth <= 6 else 3.5e-3
+        # A narrow network would otherwise give all its channels to luma.
+        self.chroma_weight = 0.6 if width < 64 else 0.3
+        self.activate = centred_relu  # which a caller may compile
         self.batch = 64 if scale == 2 else 32  # the other scales have few steps, from x2's layers
         self.steps = 0  # of training, in all
         luma_block, chroma_block = blocks(scale)
@@ -92,9 +99,7 @@ class CellNetwork(Trainable):
         self.mix = Layers(_KNOBS, _MIXED_KNOBS)
         self.shifts = nn.Parameter(torch.randn(depth + 1, width, _MIXED_KNOBS) * 0.003)
 
-        places = torch.full((CELLS, CELLS, 1), _EDGE_WEIGHT)
-        places[1:-1, 1:-1] = 1
-        self.register_buffer("places", places / places.sum())
+        self.register_buffer("places", cell_weights()[..., None])
         means = torch.block_diag(*(torch.ones(count, 1) / count for count in self.outputs))
         self.register_buffer("means", functional.pad(means, (0, 0, 0, padded(len(means)) - len(means))))
 
@@ -117,18 +122,25 @@ class CellNetwork(Trainable):
             w for stack in (head, self.inner.weights(), tail) for w in stack.to(dtype).movedim(4, 2)
         )
         features = cells.to(dtype).movedim(3, 1)
-        for index, (weight, bias, rest) in enumerate(zip(layers, biases, -biases.relu(), strict=True)):
-            features = (functional.conv2d(features, weight, padding=min(index, 1)) + bias).relu_() + rest
+        for index, (weight, bias) in enumerate(zip(layers, biases, strict=True)):
+            features = self.activate(functional.conv2d(features, weight, padding=min(index, 1)), bias)
         return functional.conv2d(features, last, padding=1).movedim(1, 3)
 
     def objective(
-        self, cells: Tensor, knobs: Tensor, detail: Tensor, floors: Tensor
+        self, cells: Tensor, knobs: Tensor, detail: Tensor, floors: Tensor, lanczos_errors: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The log of each patch's error plus its floor, as in PSNR. The loss to watch is in code values."""
+        """The log of each patch's error plus its floor, as in PSNR. The loss to watch is in code values.
+
+        A soft picture looks much like a sharp one that a soft kernel shrank. Sharpening both would pay on
+        average, so a patch whose luma is worse than Lanczos's costs extra.
+        """
         differences = torch.sub(detail, self(cells, knobs).float(), alpha=OUTPUT_UNIT)
         errors = (differences.square() * self.places).sum((1, 2)) @ self.means
-        luma, chroma = (errors + floors).log().mean(0)
-        return (luma / 2).exp(), (luma + _CHROMA_WEIGHT * chroma) * _LOSS_SCALE
+        luma, chroma = (errors + floors).log().unbind(1)
+        excess = (luma - (lanczos_errors + floors[:, 0]).log()).relu()
+        harm = functional.smooth_l1_loss(excess, torch.zeros_like(excess), beta=_SLIGHT_HARM)
+        total = luma.mean() + self.chroma_weight * chroma.mean() + _HARM_WEIGHT * harm
+        return (luma.mean() / 2).exp(), total * _LOSS_SCALE
 
     def export(self, gauge: Gauge) -> Network:
         graph = Graph()

@@ -9,14 +9,22 @@ from ..footage.resize import resize
 from .cells import blocks, detail_cells, input_cells
 
 CELLS = 32  # a side of a patch
+_EDGE_WEIGHT = 0.15  # of a patch's outermost cells, which are few in a real picture
 _SHARPENED_PERIOD = 4  # one patch in so many
 _GRAY_PERIOD = 19
 _NOISE_PERIOD = 161
 # Of luma and chroma, in squared code values: a patch's weight is 1 / (error + floor). That of clean video is
 # low, so that a soft picture, which Lanczos all but recovers, still counts. That of encoded video is higher,
 # since its flat patches would otherwise outweigh the detail, where most of a frame's error lies.
-_CLEAN_FLOORS, _ENCODED_FLOORS = (0.7, 0.3), (3.0, 0.8)
+_CLEAN_FLOORS, _ENCODED_FLOORS = (0.7, 0.3), (2.0, 0.6)
 _FULL_SHARPNESS = 1.35  # the amount of the unsharp mask
+
+
+def cell_weights() -> Tensor:
+    """[CELLS, CELLS]: each cell's share of a patch's error."""
+    weights = torch.full((CELLS, CELLS), _EDGE_WEIGHT)
+    weights[1:-1, 1:-1] = 1
+    return weights / weights.sum()
 
 
 def sharpened(luma: Tensor, sharpness: Tensor, scale: float) -> Tensor:
@@ -38,9 +46,10 @@ class PatchSampler:
         self.generator = torch.Generator(self.device).manual_seed(seed)
         floors = readings.new_tensor([_CLEAN_FLOORS, _ENCODED_FLOORS])
         self.floors = floors[pairs.encoded.long()]  # [clips, 2]
+        self.cell_weights = cell_weights().to(self.device)
 
     def draw(self, steps: int, batch: int) -> tuple[Tensor, ...]:
-        """Input cells, knobs (readings, then sharpness), detail cells and floors, as [steps, batch, ...]."""
+        """The arguments of `CellNetwork.objective`, each [steps, batch, ...]."""
         count, scale = steps * batch, self.pairs.scale
         (luma, chroma, true_luma, true_chroma), readings, floors = self._cut(count)
         side = CELLS * blocks(scale)[1]
@@ -64,7 +73,9 @@ class PatchSampler:
 
         knobs = torch.cat([readings, sharpness[:, None]], 1)
         detail = detail_cells((luma, chroma), (true_luma, true_chroma), scale)
-        parts = input_cells(luma, chroma), knobs, detail, floors
+        misses = (resize(luma, *true_luma.shape[2:]) - true_luma).square()
+        lanczos_errors = (functional.avg_pool2d(misses, blocks(scale)[0]) * self.cell_weights).sum((1, 2, 3))
+        parts = input_cells(luma, chroma), knobs, detail, floors, lanczos_errors
         return tuple(part.unflatten(0, (steps, batch)) for part in parts)
 
     def _cut(self, count: int) -> tuple[list[Tensor], Tensor, Tensor]:

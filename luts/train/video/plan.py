@@ -64,6 +64,7 @@ class Settings:
     seed: int
     rate_factor: float  # of the models that continue their own file
     shares: list[float]  # of the time: the gauge's, then each stage's
+    compiles: bool  # the activation, whose separate kernels take longer than the convolutions
 
 
 @contextmanager
@@ -128,6 +129,8 @@ class Plan:
     def _train_stage(self, jobs: list[Job], share: float, deadline: float) -> None:
         """Takes `share` of the time that is left once its runs are set up."""
         start = time.monotonic()
+        for job in (job for job in jobs if job.name in self.models):
+            self._score(job, "before")
         runs: dict[Job, Descent] = {}
         # Timing cuDNN's kernels pays only for training's one shape, and would not repeat.
         torch.backends.cudnn.benchmark = self.settings.length.steps is None
@@ -140,11 +143,12 @@ class Plan:
                 threads.submit(self._finish, job, run, self._length(share * job.share, deadline))
         torch.backends.cudnn.benchmark = False
         for job in (job for job in jobs if job.name not in self.pending):
-            with _isolated(job.name):
-                say(
-                    job.name,
-                    describe_gains(self.models[job.name], self.gauge, self.footage.held_out(job.scale)),
-                )
+            self._score(job, "now")
+
+    def _score(self, job: Job, when: str) -> None:
+        with _isolated(job.name):
+            gains = describe_gains(self.models[job.name], self.gauge, self.footage.held_out(job.scale))
+            say(job.name, f"{when}, {gains}")
 
     def _prepare(self, job: Job) -> Descent:
         own = self.models.get(job.name)
@@ -154,6 +158,8 @@ class Plan:
         working_type = torch.float16 if self.footage.device.type == "cuda" else torch.float32
         network = CellNetwork(job.scale, *SHAPES[job.preset], working_type)
         network.steps = history
+        if self.settings.compiles:
+            network.activate = torch.compile(network.activate, dynamic=False)
         if start := next((name for name in job.starts if name in self.models), None):
             say(job.name, f"starts from {start}")
             network.start_from(self.models[start])
