@@ -5,12 +5,24 @@
 #include <cstdlib>
 
 #include "core/lutsr/model.h"
+#include "core/net/schedule.h"
 #include "core/srcnn/model.h"
 
 namespace {
 
 constexpr size_t body_bytes = 340000; // the smallest table, and a ROT-Net
 constexpr uint8_t body_byte = 0x3c;   // a small number in every type
+
+// A graph that was accepted must also have a schedule, in which no tensor is larger than its memory.
+void schedule(const upres::net::Graph &graph)
+{
+    constexpr int cells = 7, tile = 4;
+    const std::vector<int> longest = longest_spans(graph, tile, cells);
+    const std::vector<upres::net::Span> last = needed_spans(graph, {tile, cells}, cells);
+    for (size_t node = 0; node < last.size(); node++)
+        if (last[node].count() < 0 || last[node].count() > longest[node])
+            std::abort();
+}
 
 void read_model(upres::Bytes bytes)
 {
@@ -19,7 +31,7 @@ void read_model(upres::Bytes bytes)
         if (file.field("kind") == "lutsr")
             upres::lutsr::read_model(file);
         else
-            upres::srcnn::read_model(file);
+            schedule(upres::srcnn::read_model(file).graph);
     } catch (const upres::Error &error) {
         if (error.status() != UPRES_ERROR_MODEL)
             std::abort();
