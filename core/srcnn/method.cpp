@@ -17,7 +17,7 @@ bool reconstructs_chroma(const Plan &plan)
            plan.output.family != UPRES_FAMILY_GRAY;
 }
 
-Layout layout_for(const Plan &plan, const Model &model)
+Layout planes_for(const Plan &plan, const Model &model)
 {
     if (model.colour == Colour::luma)
         return enlarging(plan.input, model.scale);
@@ -29,6 +29,13 @@ Layout layout_for(const Plan &plan, const Model &model)
     layout.reads.resize(3, chroma_grid(luma));
     if (reconstructs_chroma(plan))
         layout.writes.resize(3, chroma_grid(luma.enlarged(model.chroma_scale())));
+    return layout;
+}
+
+Layout layout_for(const Plan &plan, const Model &model)
+{
+    Layout layout = planes_for(plan, model);
+    layout.sharpens = model.gauge.has_value();
     return layout;
 }
 
@@ -54,19 +61,24 @@ public:
         }
         planes_ = graph.output_planes;
         net_ = backend.make_net(graph, layout().reads[0].size(), scaling_for(layout().format, model.samples));
+        if (model.gauge)
+            gauge_ = backend.make_gauge(*model.gauge);
     }
 
-    void run(const Window &window, UpresFrame & /*frame*/, const Targets &targets) override
+    void run(const Window &window, UpresFrame &frame, const Targets &targets) override
     {
         const Sources &sources = window[window.centre];
         // A luma model takes R, G and B in turn.
-        for (int first = 0; first < layout().components(); first += planes_)
-            net_->run(&sources[first], &targets[first], nullptr);
+        for (int first = 0; first < layout().components(); first += planes_) {
+            const float *biases = gauge_ ? gauge_->run(sources[first], frame.sharpness) : nullptr;
+            net_->run(&sources[first], &targets[first], biases);
+        }
     }
 
 private:
     int planes_; // that one run of the network writes
     std::unique_ptr<net::Net> net_;
+    std::unique_ptr<Gauge> gauge_;
 };
 
 } // namespace

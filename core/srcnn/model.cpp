@@ -57,7 +57,8 @@ void check_planes(const Model &model, const ModelFile &file)
 Model read_model(const ModelFile &file)
 {
     file.require_kind("srcnn");
-    Model model{net::read_graph(file)};
+    Model model;
+    model.graph = net::read_graph(file);
     if (file.version() == 1) {
         model.scale = file.integer("scale", 2, 4);
         model.only_enlarges = true;
@@ -68,8 +69,7 @@ Model read_model(const ModelFile &file)
     model.colour = static_cast<Colour>(file.choice("colour", {"luma", "rgb", "yuv420"}));
     model.samples = static_cast<Samples>(file.choice("samples", {"unit", "centred"}));
     check_planes(model, file);
-    if (model.graph.frame_biases)
-        fail(UPRES_ERROR_MODEL, "it takes frame biases, but has no gauge to give them");
+    model.gauge = read_gauge(file, model.graph.frame_biases);
     return model;
 }
 

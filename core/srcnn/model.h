@@ -3,6 +3,7 @@
 
 #include "core/model/file.h"
 #include "core/net/graph.h"
+#include "core/srcnn/gauge.h"
 
 namespace upres::srcnn {
 
@@ -13,6 +14,7 @@ enum class Samples { unit, centred };
 // The graph's planes are known to match the rest.
 struct Model {
     net::Graph graph;
+    std::optional<GaugeModel> gauge; // if the graph takes frame biases
     Factor scale = 1;
     Colour colour = Colour::luma;
     Samples samples = Samples::centred;
