@@ -81,6 +81,8 @@ Model clean_model(UpresPreset preset, int factor)
 std::string model_family(const Plan &plan)
 {
     const UpresPreset preset = plan.config.preset;
+    if (plan.config.source == UPRES_SOURCE_AUTO)
+        return text("srcnn-video-%s", preset_name(preset));
     return text("srcnn-%s", preset_name(preset == UPRES_PRESET_SLOW ? UPRES_PRESET_MEDIUM : preset));
 }
 

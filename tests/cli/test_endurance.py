@@ -15,7 +15,8 @@ pytestmark = pytest.mark.slow
 
 # Over what is measured, 64 bytes lost a frame, or 16 KiB a rebuild, come to more.
 ALLOWED_GROWTH_MIB = 4
-LEAST_WORK = {"mfsr": {"iterations": 1}, "uwtdenoise": {"levels": 1}}
+# The gauge of srcnn's default takes as long on a tiny frame as on a large one.
+LEAST_WORK = {"srcnn": {"source": "clean"}, "mfsr": {"iterations": 1}, "uwtdenoise": {"levels": 1}}
 
 
 def host_mib(pid):

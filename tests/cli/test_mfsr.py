@@ -30,7 +30,7 @@ def gain(result, start, truth, component=0):
 def test_luma_and_each_channel_of_rgb_gain(pix_fmt, components):
     truth = fine_pan(pix_fmt)
     video = shrink(truth, 2)
-    result, start = process(MFSR.job(video), SRCNN.job(video))
+    result, start = process(MFSR.job(video), SRCNN.job(video, source="clean"))
     for component in range(components):
         assert gain(result, start, truth, component) > 2, component
 
@@ -40,7 +40,8 @@ def test_a_pan_shimmers_less():
     truth = fine_pan()
     video = shrink(truth, 2)
     result, start = (
-        np.diff(each.luma - truth.luma, axis=0).std() for each in process(MFSR.job(video), SRCNN.job(video))
+        np.diff(each.luma - truth.luma, axis=0).std()
+        for each in process(MFSR.job(video), SRCNN.job(video, source="clean"))
     )
     assert result < 0.75 * start
 
@@ -56,7 +57,7 @@ def test_a_long_run_does_not_fit_the_errors_of_the_motion():
     automatic, weak, start = process(
         MFSR.job(video, iterations=80),
         MFSR.job(video, iterations=80, **{"lambda": 1}),
-        SRCNN.job(video),
+        SRCNN.job(video, source="clean"),
     )
     assert gain(automatic, start, truth) > 0.5
     assert gain(automatic, weak, truth) > 1

@@ -84,7 +84,9 @@ def test_strength_blends_with_lanczos(upscaler):
     for size, plain, weak, full in zip(sizes, results[::3], results[1::3], results[2::3], strict=True):
         assert np.abs(plain.luma - resize(video.luma, size)).max() < 0.75, size
         assert np.abs(weak.luma - (0.75 * plain.luma + 0.25 * full.luma)).max() <= 1, size
-        assert (plain.planes[1] == full.planes[1]).all() and not same(plain, full), size
+        assert np.abs(weak.planes[1] - (0.75 * plain.planes[1] + 0.25 * full.planes[1])).max() <= 1, size
+        assert (plain.planes[1] != full.planes[1]).any() == (upscaler == SRCNN), size
+        assert not same(plain, full), size
 
 
 def test_the_split_view_leaves_the_left_half_untreated_behind_a_divider(any_filter):

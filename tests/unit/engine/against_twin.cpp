@@ -17,6 +17,16 @@ int tolerance(const Job &job)
     return job.config.kind == UPRES_LUTSR ? 0 : 1 << std::max(job.output.depth - 9, 0);
 }
 
+// Here srcnn runs its fused kernels. tests/unit/srcnn/video.cpp has its other models.
+template <typename Output>
+Job job_for(UpresKind kind, UpresPreset preset, const UpresFormat &input, const Output &output)
+{
+    Job job(kind, preset, input, output);
+    if (kind == UPRES_SRCNN)
+        job.config.source = UPRES_SOURCE_CLEAN;
+    return job;
+}
+
 UpresPreset preset_in_turn(UpresKind kind, size_t turn)
 {
     return presets(kind)[turn % presets(kind).size()];
@@ -29,7 +39,7 @@ void check_sizes(UpresKind kind, UpresPreset preset)
     for (int scale = 2; scale <= 4; scale++) {
         for (const auto &[width, height] : sizes) {
             for (const char *name : {"nv12", "p010"}) {
-                Job job(kind, preset, format(name, width, height), scale);
+                Job job = job_for(kind, preset, format(name, width, height), scale);
                 job.placement = width > 100 ? Placement::pooled : placements[turn / 2 % 3];
                 expect_like_twin(job, scene(job.input), tolerance(job));
                 expect_like_twin(job, noises[turn++ / 2 % 2](job.input, 0), tolerance(job));
@@ -42,7 +52,7 @@ void check_formats(UpresKind kind)
 {
     int turn = 0;
     for (const std::string &name : format_names()) {
-        Job job(kind, preset_in_turn(kind, turn), format(name, 75, 37), 2 + turn / 3 % 3);
+        Job job = job_for(kind, preset_in_turn(kind, turn), format(name, 75, 37), 2 + turn / 3 % 3);
         job.placement = placements[turn++ / 2 % 3];
         expect_like_twin(job, noise(job.input), tolerance(job));
     }
@@ -68,7 +78,7 @@ void check_finishing(UpresKind kind)
                                     {format("rgba", 90, 50), format("yuva420p", 200, 120)}};
     int turn = 0;
     for (const auto &[from, to] : pairs) {
-        Job job(kind, preset_in_turn(kind, turn++), from, to);
+        Job job = job_for(kind, preset_in_turn(kind, turn++), from, to);
         expect_like_twin(job, scene(from), tolerance(job));
         job.settings.strength = 0.3F;
         job.config.view = turn % 2 ? UPRES_VIEW_SPLIT : UPRES_VIEW_RESULT;
@@ -82,7 +92,7 @@ void check_large(UpresKind kind)
     for (const UpresPreset preset : presets(kind)) {
         for (const UpresFormat &input :
              {format("nv12", 1920, 1080), format("nv12", 8192, 2), format("nv12", 2, 8192)}) {
-            const Job job(kind, preset, input, 2);
+            const Job job = job_for(kind, preset, input, 2);
             expect_like_twin(job, noise(input), tolerance(job));
         }
     }
@@ -93,7 +103,8 @@ void check_compact(UpresKind kind)
 {
     for (const UpresPreset preset : presets(kind)) {
         for (int scale = 2; scale <= 4; scale++) {
-            Job job(kind, preset, format(scale == 3 ? "gray10" : "gray", scale == 2 ? 72 : 21, 19), scale);
+            Job job = job_for(kind, preset, format(scale == 3 ? "gray10" : "gray", scale == 2 ? 72 : 21, 19),
+                              scale);
             job.placement = Placement::tight;
             expect_like_twin(job, noise(job.input), tolerance(job));
         }
@@ -154,8 +165,8 @@ GPU_TEST(srcnn, has_no_bias_and_no_seams)
 {
     for (const UpresPreset preset : presets(UPRES_SRCNN)) {
         for (int scale = 2; scale <= 4; scale++) {
-            const Job job(UPRES_SRCNN, preset, format("gray", 299, 149),
-                          format("gray16", 299 * scale, 149 * scale));
+            const Job job = job_for(UPRES_SRCNN, preset, format("gray", 299, 149),
+                                    format("gray16", 299 * scale, 149 * scale));
             const std::vector<Image> results = expect_like_twin(job, scene(job.input), tolerance(job));
             for (size_t path = 1; path < results.size(); path++) {
                 const Note note(text("cuda_path %d: %s", gpus()[path - 1].cuda_path, job.describe().c_str()));

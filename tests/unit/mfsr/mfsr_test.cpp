@@ -65,8 +65,9 @@ TEST(mfsr, gains_from_past_frames_alone)
 TEST(mfsr, radius_0_is_the_network)
 {
     const Image frame = small.frame(0);
-    expect_close(run(device, single_frame(job_for(small)), frame),
-                 run(device, Job(UPRES_SRCNN, UPRES_PRESET_MEDIUM, frame.format, small.factor), frame));
+    Job network(UPRES_SRCNN, UPRES_PRESET_MEDIUM, frame.format, small.factor);
+    network.config.source = UPRES_SOURCE_CLEAN;
+    expect_close(run(device, single_frame(job_for(small)), frame), run(device, network, frame));
 }
 
 TEST(mfsr, a_frame_between_two_cuts_keeps_to_the_start)
