@@ -43,9 +43,10 @@ def test_every_launch_fits_every_card(tmp_path):
         pytest.skip("this build has no kernels")
     models = model_arguments(tmp_path)
     gaps = [] if models else ["model files, which need the package safetensors"]
-    launched, unbuilt = set(), []
+    loaded, launched, unbuilt = set(), set(), []
     for card in CARDS:
         census, not_run = launch_all(card, models, tmp_path)
+        loaded |= census.keys()
         launched |= {name for name, notes in census.items() if notes["launches"]}
         if not all(notes["native"] for notes in census.values()):
             unbuilt.append(f"sm_{card}")
@@ -53,7 +54,7 @@ def test_every_launch_fits_every_card(tmp_path):
     if unbuilt:
         gaps.append(f"the machine code for {', '.join(unbuilt)}, which this build lacks")
     gaps += dict.fromkeys(not_run)
-    if idle := census.keys() - launched:
+    if idle := loaded - launched:
         gaps.append(f"kernels that no job launched: {' '.join(sorted(idle))}")
     if gaps:
         pytest.skip(f"{len(launched)} kernels passed. NOT covered: {'; '.join(gaps)}")
