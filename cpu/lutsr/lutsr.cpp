@@ -6,6 +6,7 @@
 #include "core/lutsr/model.h"
 #include "cpu/lutsr/cells.h"
 #include "cpu/lutsr/span.h"
+#include "cpu/runtime/pixels.h"
 
 namespace upres::cpu {
 namespace {
@@ -60,8 +61,7 @@ UPRES_INLINE void upscale_span(const Job &job, const Patch &patch, int row, int 
         }
     }
     for (int i = 0; i < Scale; i++)
-        for (int x = 0; x < width * Scale; x++)
-            target.store(left * Scale + x, y * Scale + i, levels[i][x]);
+        store_row(target, left * Scale, y * Scale + i, levels[i], width * Scale);
 }
 
 UPRES_VECTORISED void upscale_band(const Job &job, int top, int bottom)

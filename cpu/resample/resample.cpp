@@ -4,7 +4,7 @@
 #include "core/resample/args.h"
 #include "core/resample/colour.h"
 #include "core/resample/mend.h"
-#include "cpu/runtime/device.h"
+#include "cpu/runtime/pixels.h"
 
 namespace upres::cpu {
 namespace {
@@ -66,17 +66,24 @@ UPRES_VECTORISED void resample_tile(const ResampleArgs args, const Tile tile)
     }
 
     const Target to = args.to[tile.lane];
-    for (int row = 0; row < tile.height; row++)
-        for (int i = 0; i < tile.width; i++) {
-            const int x = tile.left + i;
-            const int y = tile.top + row;
-            to.store_code(x, y, args.code(tile.lane, x, y, sums[row][i]));
+    for (int row = 0; row < tile.height; row++) {
+        const int y = tile.top + row;
+        if (args.keep) {
+            for (int i = 0; i < tile.width; i++)
+                to.store_code(tile.left + i, y, args.code(tile.lane, tile.left + i, y, sums[row][i]));
+        } else {
+            for (int i = 0; i < tile.width; i++)
+                levels[i] = shift_rounded(sums[row][i], tap_bits);
+            store_row(to, tile.left, y, levels, tile.width);
         }
+    }
 }
 
 void mend_tile(const MendArgs args, Interval xs, Interval ys)
 {
     const bool near_edge = args.has_alpha_edge(xs, ys);
+    if (!args.hdr && !near_edge)
+        return;
     for (int y = ys.first; y <= ys.last; y++)
         for (int x = xs.first; x <= xs.last; x++)
             args.mend(x, y, near_edge);
