@@ -1,7 +1,7 @@
-"""Spread one long FFmpeg job over many GPUs and machines, on Dask.
+"""Spread one long FFmpeg job over many GPUs and machines.
 
-The command line is the public interface. `cli`, `batch` and `job` run where the user is and touch
-only files; everything that starts ffmpeg is in `tasks` and runs on a worker.
+The command line is the public interface. `cli`, `batch`, `job` and `chunk_run` run where the user is and
+touch only files. Everything that starts ffmpeg is reached through `tasks`, and `dispatch` picks its worker.
 """
 
 __version__ = "1.0.0"

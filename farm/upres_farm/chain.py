@@ -23,12 +23,20 @@ SPLITTABLE = (
     | TAGGERS
     | TRANSFERS
     | _with_cuda("scale")
-    | {"format", "crop", "pad", "hflip", "vflip", "transpose", "unsharp"}
+    | {"format", "crop", "pad", "hflip", "vflip", "transpose", "zscale", "fillborders", "drawbox", "delogo"}
+    | {"unsharp", "cas", "gblur", "deblock", "deband", "gradfun", "nlmeans", "median", "chromashift"}
+    | {"tonemap", "colorspace", "eq", "hue", "negate", "limiter", "curves", "colorlevels", "colorbalance"}
+    | {"colorchannelmixer", "vibrance", "lut", "lutyuv", "lutrgb", "lut1d", "lut3d", "sidedata"}
 )
+# For a stock CUDA filter when NVDEC cannot decode the input. NVENC takes each of these formats.
+_UPLOAD = "format=nv12|p010le|yuv444p|yuv444p16le,hwupload_cuda"
+_FILE_OPTIONS = ("model", "file", "psfile")  # files that a filter reads
+_WRITTEN_FILES = ("grain_table", "plot")
 
 # Names in FFmpeg's expressions whose value depends on the frame's place in the run.
-_HISTORY = frozenset({"n", "t", "pos", "time", "random", "randomi", "st", "ld"})
+_HISTORY = frozenset({"n", "t", "pts", "pos", "time", "random", "randomi", "st", "ld"})
 _CROP_HISTORY = _HISTORY | {"x", "y"}  # crop keeps these from the frame before
+_TRAILING = ", \n"
 _OVERLAP_LINE = re.compile(r"\[(\S+) @ \S+ .*chunk overlap: (\d+) frames before, (\d+) after")
 
 
@@ -81,11 +89,20 @@ class Filter:
                 raise CannotSplitError(f"enable= on {self.name} depends on the place in the run")
             if key.startswith("/"):
                 raise CannotSplitError(f"{self.name} reads its option {key[1:]} from a file")
-            if key != "model" and history.intersection(re.findall(r"\w+", value)):
+            if key in _WRITTEN_FILES:
+                raise CannotSplitError(f"{self.name} writes one {key} for the whole run")
+            if value not in self.files() and history.intersection(re.findall(r"\w+", value)):
                 raise CannotSplitError(f"'{value}' in {self.name} changes from frame to frame")
+        if self.name == "sidedata" and self.options.get("mode", self.options.get("0")) not in {"delete", "1"}:
+            raise CannotSplitError("sidedata=select drops frames")
+
+    def files(self) -> list[str]:
+        keys = (*_FILE_OPTIONS, "0") if self.name in {"lut1d", "lut3d"} else _FILE_OPTIONS
+        return [self.options[key] for key in keys if self.options.get(key)]
+
+    def skips_progressive(self) -> bool:
         deint = self.options.get("deint", self.options.get("2", "all"))
-        if self.name in DEINTERLACERS and deint not in {"all", "0"}:
-            raise CannotSplitError(f"deint={deint} makes {self.name} depend on distant frames")
+        return self.name in DEINTERLACERS and deint not in {"all", "0"}
 
     def doubles_rate(self) -> bool:
         default = "send_field" if self.name == "bwdif" else "send_frame"
@@ -97,7 +114,16 @@ class Filter:
 class Chain:
     """The argument of -vf."""
 
-    text: str
+    text: str = ""
+
+    def __add__(self, other: "Chain") -> "Chain":
+        if not self.text or not other.text:
+            return self if self.text else other
+        return Chain(f"{self.text.rstrip(_TRAILING)},{other.text}")
+
+    @property
+    def is_linear(self) -> bool:
+        return len(_split(self.text, ";[")) == 1
 
     @property
     def filters(self) -> list[Filter]:
@@ -105,10 +131,19 @@ class Chain:
 
     def check(self) -> None:
         """Raise CannotSplitError unless each output frame depends on nearby input frames alone."""
-        if len(_split(self.text, ";[")) > 1:
+        if not self.is_linear:
             raise CannotSplitError("the filters are a graph with labels or branches, not a chain")
         for item in self.filters:
             item.check()
+        if len(self.deinterlacers()) > 1 and any(item.skips_progressive() for item in self.filters):
+            raise CannotSplitError("deint=interlaced is split only where there is one deinterlacer")
+
+    def deinterlacers(self) -> list[Filter]:
+        return [item for item in self.filters if item.name in DEINTERLACERS]
+
+    def remembers_interlacing(self) -> bool:
+        """bwdif treats the first frame that it works on apart, however many it has let pass before."""
+        return any(item.name.startswith("bwdif") and item.skips_progressive() for item in self.filters)
 
     def overlap(self, log: str) -> Overlap:
         """The chain's overlap, from the log of a run.
@@ -118,33 +153,45 @@ class Chain:
         logged = {name: (int(b), int(a)) for name, b, a in _OVERLAP_LINE.findall(log)}
         if len(logged) < sum(item.name in TEMPORAL for item in self.filters):
             raise CannotSplitError("a temporal filter did not log its chunk overlap")
-        stock = sum(item.name in DEINTERLACERS for item in self.filters)
+        stock = len(self.deinterlacers())
         return Overlap(
             stock + sum(before for before, _ in logged.values()),
             stock + sum(after for _, after in logged.values()),
         )
 
-    def frames_per_input(self) -> int:
-        return 1 << sum(item.doubles_rate() for item in self.filters)
+    def frames_per_input(self) -> range:
+        """Several counts if a deinterlacer makes two frames of those alone that are interlaced."""
+        doublers = [item for item in self.filters if item.doubles_rate()]
+        return range(1 << sum(not item.skips_progressive() for item in doublers), (1 << len(doublers)) + 1)
 
     def uses_gpu(self) -> bool:
         return any(item.name.endswith("_cuda") for item in self.filters)
 
     def takes_cuda_frames(self) -> bool:
-        first = next((item.name for item in self.filters if item.name not in TAGGERS), "")
-        return first.endswith("_cuda") and first != "hwupload_cuda"
+        return self._first().endswith("_cuda") and self._first() != "hwupload_cuda"
+
+    def fed_from_memory(self) -> "Chain":
+        """The same chain for software frames. upres's filters upload those themselves."""
+        needs_upload = self._first() == "hwdownload" or (
+            self.takes_cuda_frames() and self._first() not in UPRES
+        )
+        return Chain(_UPLOAD) + self if needs_upload and self.is_linear else self
 
     def needs_device(self) -> bool:
         return any(item.name == "hwupload" for item in self.filters)
 
-    def model_files(self) -> list[str]:
-        return [item.options["model"] for item in self.filters if item.options.get("model")]
+    def files(self) -> list[str]:
+        """The models and colour tables that it reads."""
+        return [name for item in self.filters for name in item.files()]
 
     def with_twins(self) -> "Chain":
         """The same chain for a machine with no GPU, as far as its filters have CPU twins."""
         chains = [map(_Labelled.parse, _split(chain, ",")) for chain in _split(self.text, ";")]
         twins = [[each.inputs + _twin(each.body) + each.outputs for each in chain] for chain in chains]
         return Chain(";".join(map(",".join, twins)))
+
+    def _first(self) -> str:
+        return next((item.name for item in self.filters if item.name not in TAGGERS), "")
 
 
 def _twin(text: str) -> str:

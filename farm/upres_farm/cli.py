@@ -3,75 +3,95 @@
 import argparse
 import json
 import os
-import re
 import signal
 import sys
+import tempfile
 import time
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import closing
 from pathlib import Path
 
-from distributed import Client
-
-from . import __version__
-from .batch import pair_files, passed_over, run_all
+from . import ladder
+from .arguments import Section, parse, parse_outputs
+from .batch import run_all
 from .chain import Chain
-from .cluster import find_gpus, local_client, remote_client
-from .errors import FarmError
+from .cluster import Cluster
+from .dispatch import Dispatcher
+from .errors import FarmError, InterruptError
 from .files import write_json
-from .job import is_in_the_way
+from .folders import Place, check_outputs, find_inputs
+from .job import check_paths
+from .local import Gpu, LocalCluster, find_gpus
 from .options import Options
 from .progress import Progress
-from .report import summarize
-from .request import Request
+from .report import FileReport, summarize
+from .request import Request, Target
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    """Returns 0 if every file is done or skipped, 1 if some file failed, 2 if nothing began."""
-    arguments, encoder_words = _parse(list(sys.argv[1:] if words is None else words))
+    """Returns 0 if every file is done or skipped, 1 if some file is not, 2 if nothing began."""
+    arguments, output_words = parse(sys.argv[1:] if words is None else words)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as batch systems end a job
     try:
-        return _run(arguments, Options.parse(encoder_words))
+        return _run(arguments, parse_outputs(arguments, output_words))
     except (FarmError, OSError) as error:
         print(f"upres-farm: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        print("upres-farm: interrupted", file=sys.stderr)
         return 1
     finally:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _run(arguments: argparse.Namespace, options: Options) -> int:
+def _run(arguments: argparse.Namespace, outputs: Sequence[Section]) -> int:
     started = time.monotonic()
     chain = Chain(arguments.vf)
-    cluster: AbstractContextManager[Client]
     gpus = [] if arguments.scheduler else find_gpus()
-    if not arguments.scheduler and not gpus and chain.uses_gpu():
+    if not arguments.scheduler and not gpus:
         chain = _without_gpu(chain)
-    requests = _requests(arguments, chain, options)
+        for section in [*outputs, *(rung for output in outputs for rung in output.rungs)]:
+            section.chain = _without_gpu(section.chain)
+    requests = _requests(arguments, chain, outputs)
 
-    if arguments.scheduler:
-        tls = (arguments.tls_ca_file, arguments.tls_cert, arguments.tls_key)
-        cluster = remote_client(arguments.scheduler, *tls)
-    else:
-        cluster = local_client(gpus, arguments.streams)
-    progress = Progress(sys.stderr, len(requests), show_bar=not arguments.no_progress)
-    with cluster as client:
-        files = run_all(client, requests, progress)
-    progress.close()
+    progress = Progress(
+        sys.stderr, [request.input for request in requests], show_bar=not arguments.no_progress
+    )
+    with closing(Dispatcher(_cluster(arguments, gpus))) as dispatcher:
+        files = run_all(dispatcher, requests, progress, dry=arguments.dry_run)
+        progress.close()
+        if error := dispatcher.error:
+            progress.say(f"upres-farm: {'' if isinstance(error, InterruptError) else 'error: '}{error}")
+    _conclude(arguments, files, summarize(files, time.monotonic() - started, dispatcher.set_aside))
+    return int(any(file.status in {"failed", "interrupted"} for file in files))
 
-    statuses = [file.status for file in files]
+
+def _cluster(arguments: argparse.Namespace, gpus: Sequence[Gpu]) -> Cluster:
+    if not arguments.scheduler:
+        return LocalCluster(gpus, arguments.streams)
+    from .remote import DaskCluster  # importing Dask takes a second
+
+    return DaskCluster(arguments.scheduler, arguments.tls_ca_file, arguments.tls_cert, arguments.tls_key)
+
+
+def _conclude(arguments: argparse.Namespace, files: Sequence[FileReport], report: dict[str, object]) -> None:
+    for file in files:
+        if file.status == "planned":
+            print(file.plan(), file=sys.stderr if arguments.report == "-" else sys.stdout)
     if len(files) > 1:
-        progress.say(", ".join(f"{statuses.count(s)} {s}" for s in ("done", "skipped", "failed")))
-    report = summarize(files, time.monotonic() - started)
+        counts = Counter({"done": 0, "skipped": 0, "failed": 0})
+        counts.update(file.status for file in files)
+        print(", ".join(f"{count} {status}" for status, count in counts.items()), file=sys.stderr)
     if arguments.report == "-":
         print(json.dumps(report, indent=2))
     elif arguments.report:
         write_json(Path(arguments.report), report)
-    return int("failed" in statuses)
 
 
 def _without_gpu(chain: Chain) -> Chain:
+    if not chain.uses_gpu():
+        return chain
     twins = chain.with_twins()
     if rest := [item.name for item in twins.filters if item.name.endswith("_cuda")]:
         raise FarmError(f"nvidia-smi shows no GPU here, and {rest[0]} has no CPU twin; use a CPU filter")
@@ -79,92 +99,58 @@ def _without_gpu(chain: Chain) -> Chain:
     return twins
 
 
-def _requests(arguments: argparse.Namespace, chain: Chain, options: Options) -> list[Request]:
-    source, target = Path(arguments.input).absolute(), Path(arguments.output).absolute()
-    if arguments.output in {"-", os.devnull}:
-        if options.value("f") != "null":
-            raise FarmError(f"the output {arguments.output} needs -f null; otherwise name a file")
-        target = Path("null").absolute()  # nothing is written, but the manifest needs a place
-    pairs = pair_files(source, target, arguments.extension)
-    if arguments.report not in {None, "-"}:
-        _check_report(Path(arguments.report), pairs)
-
-    if others := passed_over(source, target):
-        kinds = sorted({"links to folders" if path.is_dir() else path.suffix or path.name for path in others})
-        print(f"passing over what is not named like a video: {', '.join(kinds)}", file=sys.stderr)
+def _requests(arguments: argparse.Namespace, chain: Chain, outputs: Sequence[Section]) -> list[Request]:
+    source = Path(arguments.input).absolute()
+    if not os.path.exists(source):
+        raise FarmError(f"the input {source} does not exist")
+    places = [_place(output, source) for output in outputs]
+    videos, others = find_inputs(source, places)
+    if kinds := {"links to folders" if os.path.isdir(path) else path.suffix or path.name for path in others}:
+        print(f"passing over what is not named like a video: {', '.join(sorted(kinds))}", file=sys.stderr)
 
     ffmpeg = str(Path(arguments.ffmpeg).absolute()) if "/" in arguments.ffmpeg else arguments.ffmpeg
     nvdec = {"auto": chain.takes_cuda_frames(), "nvdec": True, "software": False}[arguments.decoder]
-    shared = (chain, options, ffmpeg, Path.cwd(), nvdec, arguments.chunk_frames, arguments.overwrite)
-    requests = [Request(path, output, *shared) for path, output in pairs]
-    if source.is_file() and is_in_the_way(requests[0]):
-        raise FarmError(f"the output {requests[0].output} exists; add --overwrite to replace it")
+    reading = Options.parse_for_input(arguments.input_options)
+    shared = (chain, reading, ffmpeg, Path.cwd(), nvdec, arguments.chunk_frames, arguments.overwrite)
+    requests = []
+    for video in videos:
+        pairs = zip(places, outputs, strict=True)
+        targets = tuple(_target(place.output_for(video, source), output, chain) for place, output in pairs)
+        requests.append(Request(video, targets, *shared))
+    if len(requests[0].videos) > 1 and any(target.discards for target in requests[0].targets):
+        raise FarmError("-f null cannot be one of several outputs")
+    check_outputs(requests)
+    if arguments.report not in {None, "-"}:
+        _check_report(Path(arguments.report), requests)
+    if not source.is_dir():
+        check_paths(requests[0])
     return requests
 
 
-def _check_report(report: Path, pairs: Sequence[tuple[Path, Path]]) -> None:
-    if report.resolve() in {path.resolve() for pair in pairs for path in pair}:
+def _place(output: Section, source: Path) -> Place:
+    if output.name not in {"-", os.devnull}:
+        return Place.parse(output.name, output.extension, source)
+    if output.options().value("f") != "null":
+        raise FarmError(f"the output {output.name} needs -f null; otherwise name a file")
+    return Place(Path("null").absolute(), source.is_dir(), None)  # the manifest needs a name
+
+
+def _target(path: Path, output: Section, chain: Chain) -> Target:
+    target = Target(path, output.options(), output.videos())
+    if target.is_ladder:
+        return ladder.prepared(target, chain)
+    if output.rungs:
+        raise FarmError(f"--rung needs an output that ends in .m3u8 or .mpd, not {path.name}; see --also")
+    return target
+
+
+def _check_report(report: Path, requests: Sequence[Request]) -> None:
+    videos = [path for each in requests for path in (each.input, *(target.path for target in each.targets))]
+    if os.path.realpath(report) in map(os.path.realpath, videos):
         raise FarmError(f"the report {report} would replace a video; give it another name")
     if not report.parent.is_dir() or (report.exists() and not report.is_file()):
         raise FarmError(f"the report {report} must be a file in a folder that exists, or -")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 1 or more")
-    return int(text)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="upres-farm", description="Spread an FFmpeg job over many GPUs and machines."
-    )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    run = parser.add_subparsers(dest="command", required=True).add_parser(
-        "run",
-        help="filter and encode a file or a folder",
-        usage="upres-farm run INPUT OUTPUT --vf FILTERS [OPTIONS] [-- ENCODER OPTIONS]",
-        epilog="example: upres-farm run in.mp4 out.mp4 --vf lutsr_cuda=2 -- -c:v hevc_nvenc -cq 22",
-        allow_abbrev=False,
-    )
-    add = run.add_argument
-    add("input", metavar="INPUT", help="a video, or a folder of videos")
-    add("output", metavar="OUTPUT", help="a file, or a folder")
-    add("--vf", "-vf", required=True, metavar="FILTERS", help="the filters, as for ffmpeg's -vf")
-    add("--overwrite", action="store_true", help="replace outputs that exist")
-    add("--extension", metavar="EXT", help="of a folder's outputs (default: as each input)")
-    add("--report", metavar="FILE", help="write a JSON report; - is standard output")
-    add("--no-progress", action="store_true", help="print only messages")
-    add(
-        "--ffmpeg",
-        default=os.environ.get("UPRES_FFMPEG", "ffmpeg"),
-        metavar="PATH",
-        help="upres's ffmpeg on the workers (default: $UPRES_FFMPEG, else ffmpeg)",
-    )
-    add(
-        "--decoder",
-        choices=["auto", "nvdec", "software"],
-        default="auto",
-        help="auto is NVDEC if the first filter is a CUDA one",
-    )
-    add("--chunk-frames", type=_positive, metavar="N", help="about this many frames to a chunk")
-    where = run.add_mutually_exclusive_group().add_argument
-    where("--streams", type=_positive, metavar="N", help="to each local GPU, or to the CPU")
-    where("--scheduler", metavar="ADDRESS", help="a Dask cluster (default: start a local one)")
-    add("--tls-ca-file", metavar="FILE", help="the authority that signed the scheduler's certificate")
-    add("--tls-cert", metavar="FILE", help="this client's certificate")
-    add("--tls-key", metavar="FILE", help="this client's private key")
-    return parser
-
-
-def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
-    """Our own arguments, and the words after -- for ffmpeg."""
-    end = words.index("--") if "--" in words else len(words)
-    own = [f"./{word}" if _is_dashed_name(word) else word for word in words[:end]]
-    return _parser().parse_args(own), words[end + 1 :]
-
-
-def _is_dashed_name(word: str) -> bool:
-    """Such as -clip.mp4, which argparse would take for an option."""
-    is_option = re.fullmatch(r"-|-h|-vf|-\d+|--[a-z-]+(=.*)?", word, re.DOTALL)
-    return word.startswith("-") and not is_option
+    try:
+        tempfile.TemporaryFile(dir=report.parent).close()
+    except OSError as error:
+        raise FarmError(f"the report {report} cannot be written: {error.strerror}") from error

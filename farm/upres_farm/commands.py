@@ -1,130 +1,210 @@
 """The ffmpeg command lines: for the whole file, for one chunk, and for joining chunks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .media import VIDEO, Media
+from . import ladder
+from .chain import Chain
+from .errors import CannotSplitError
+from .keyframes import FROM_SOURCE
+from .media import MICROSECOND, VIDEO, Media
 from .options import KnownOptions, Options
 from .programs import url
-from .request import Request
+from .request import Request, Target
 from .streams import OtherStreams
-from .timeline import BROADCAST_DEMUXERS, Chunk
+from .timecode import at_rate
+from .timeline import BROADCAST_DEMUXERS, Chunk, Start
+
+MOST_FORCED_KEYS = 5000  # in one chunk; Linux limits the length of an argument
+WARM_UP_FRAMES = 3  # interlaced ones, of which bwdif is sure to work on the middle one
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a run writes one output, and options of the caller's own for it."""
+
+    path: Path  # a folder, for a ladder
+    options: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Commands:
     request: Request
     media: Media
-    known: KnownOptions
+    known: Sequence[KnownOptions]  # for each output
+    # The rest is learnt from the rehearsal.
     # ffmpeg rounds timestamps to the nominal frame rate, which would damage a variable one.
     keep_time_base: bool = False
     # Whether NVDEC took the input. Then threads only cost surfaces; if it did not, they do the decoding.
     decodes_on_gpu: bool = False
+    # Of an x264 whose faults the decoder must copy. Only the stream's first packet names it.
+    x264_build: int | None = None
+    rates: Sequence[tuple[float, float]] = ()  # frames a second into the filters and out, for each video
 
-    @property
-    def others(self) -> OtherStreams:
-        return OtherStreams(self.request, self.media)
+    def others(self, target: Target) -> OtherStreams:
+        return OtherStreams(target, self.media)
+
+    def decoded_in_software(self) -> "Commands":
+        return replace(self, request=self.request.decoded_in_software())
 
     @property
     def origin_us(self) -> int:
         """The time on the input's clock that a single run moves to zero."""
         if self.media.demuxer not in BROADCAST_DEMUXERS:
             return self.media.start_us
-        used = [self.media.video, *self.others.kept("audio", "subtitle", "data")]
+        used = [self.media.video]
+        for target in self.request.targets:
+            used += self.others(target).kept("audio", "subtitle", "data")
         starts = [stream.start_us for stream in used if stream.start_us is not None]
         return max(self.media.start_us, min(starts, default=0))
 
-    def whole(self, target: Path) -> list[str]:
+    def whole(self, destinations: Sequence[Destination]) -> list[str]:
         """The single run: the definition of the right result."""
-        return [
-            *self._decoder(),
-            *("-i", url(self.request.input), "-map", f"0:{VIDEO}"),
-            *self.others.copies(),
-            *("-filter:v:0", self.request.chain.text),
-            *self._timing(),
-            *self._options().words(),
-            *self.others.cover_tracks(),
-            url(target),
-        ]
+        request = self.request
+        graph, maps = self._graph(Chain(), Chain())
+        words = [*self._decoder(request.nvdec), *self._source(), *graph]
+        for target, destination in zip(request.targets, destinations, strict=True):
+            numbers = request.numbers(target)
+            words += [word for number in numbers for word in maps[number]]
+            words += self._beside_video(target, has_tags=not graph)
+            words += self._timing(request.options_of(numbers[0]))
+            words += self._options(target).words()
+            for rung, video in enumerate(target.videos):
+                words += video.options.for_rung(rung).words()
+            words += self._ending(target, destination)
+        return words
 
-    def chunk(self, chunk: Chunk, seek_us: int | None, target: Path) -> list[str]:
-        # -ss only gets the reader near. The timestamps stay as they are, and trim picks the frames.
-        seek = ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{seek_us}us"]
-        return [
-            *self._decoder(),
-            *(["-threads", "1"] if self.decodes_on_gpu else []),
-            *([] if seek_us is None else seek),
-            *self._source_at_origin(),
-            *("-map", f"0:{VIDEO}", "-map_chapters", "-1"),
-            *("-vf", self._trimmed_chain(chunk)),
-            *self.chunk_options(),
-            *(["-write_tmcd", "0"] if "write_tmcd" in self.known.muxer else []),
-            url(target),
-        ]
+    def reader(self, chunk: Chunk) -> list[str]:
+        """The input of a chunk's run. Timestamps stay as they are, so that gate() can pick the frames."""
+        on_gpu = self.decodes_on_gpu and self.request.nvdec
+        # Whether frames are lost is seen from their timestamps.
+        words = ["-max_error_rate", "1", *self._decoder(on_gpu), *(["-threads", "1"] if on_gpu else [])]
+        if self.x264_build is not None and chunk.start > Start.NEAREST and not chunk.decodes_everything:
+            words += ["-x264_build", str(self.x264_build)]
+        if chunk.seek_us is not None:
+            words += ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{chunk.seek_us}us"]
+        if chunk.skip_until is not None:
+            is_needless = "gt(n,0)" if chunk.skips_keyframes else "gt(n,0)*not(key)"
+            words += ["-bsf:V:0", f"noise=drop='{is_needless}*gt(pts,nopts)*lt(pts,{chunk.skip_until})'"]
+        return [*words, *self._source_at_origin()]
 
-    def chunk_options(self) -> list[str]:
-        return self._timing() + self.request.options.divide(self.known)[0]
+    def gate(self, chunk: Chunk, end_pts: int | None) -> Chain:
+        """Lets through the frames that a chunk filters."""
+        end = Chain("" if end_pts is None else f"trim=end_pts={end_pts}")
+        if chunk.start_pts is None:
+            return end
+        if chunk.start > Start.NEAREST and self.request.all_filters.remembers_interlacing():
+            warm_up = f"not(eq(interlace_type,PROGRESSIVE))*lt(selected_n,{WARM_UP_FRAMES})"
+            return end + Chain(f"select='gte(pts,{chunk.start_pts})+{warm_up}'")
+        return Chain(f"trim=start_pts={chunk.start_pts}") + end
 
-    def join(self, playlist: str, first_us: int, target: Path) -> list[str]:
-        """Copy the chunks, of which the first starts at `first_us`, beside the other streams."""
-        return [
-            *self._source_at_origin(),
-            *("-itsoffset", f"{first_us}us", "-f", "concat", "-safe", "0", "-auto_convert", "0"),
-            *("-i", playlist),
-            *("-map", "1:v:0", "-c:v", "copy"),
-            *("-disposition:v:0", "+".join(self.media.video.dispositions) or "0"),
-            *self._timecode(),
-            *self.others.copies(),
-            *self._options().divide(self.known)[1],
-            *self.others.cover_tracks(),
-            url(target),
-        ]
+    def chunk(
+        self, chunk: Chunk, keys_us: Sequence[Sequence[int]], destinations: Sequence[Destination]
+    ) -> list[str]:
+        """`keys_us` and `destinations` have an entry for each video."""
+        bounds = {"start": chunk.pts[0] if chunk.head else None, "end": chunk.next_pts}
+        times = {
+            name: pts * chunk.time_base // MICROSECOND for name, pts in bounds.items() if pts is not None
+        }
+        overlap_off = Chain("trim=" + ":".join(f"{name}={time}us" for name, time in times.items()))
+        graph, maps = self._graph(self.gate(chunk, chunk.end_pts), overlap_off)
+        words = [*self.reader(chunk), *graph]
+        for number, ((target, _), destination) in enumerate(
+            zip(self.request.videos, destinations, strict=True)
+        ):
+            words += [*maps[number], "-map_chapters", "-1", *self.chunk_options(number)]
+            words += _forcing(keys_us[number])
+            if target.is_ladder or "write_tmcd" in self._known(target).muxer:
+                words += ["-write_tmcd", "0"]
+            words += [*destination.options, url(destination.path)]
+        return words
 
-    def _options(self) -> Options:
-        options = self.request.options
-        return options.for_first_video() if self.others.cover_tracks() else options
+    def chunk_options(self, number: int) -> list[str]:
+        target, _ = self.request.videos[number]
+        options = self.request.options_of(number)
+        if options.value("force_key_frames") != FROM_SOURCE:
+            options = options.without("force_key_frames")
+        if target.is_ladder:
+            options = options.without("f")
+        return self._timing(options) + options.divide(self._known(target))[0]
 
-    def _decoder(self) -> list[str]:
+    def join(
+        self, target: Target, scripts: Sequence[tuple[Path, int]], destination: Destination
+    ) -> list[str]:
+        """Copy each video's chunks beside the other streams. A script comes with its first frame's time."""
+        words = self._source_at_origin()
+        for script, first_us in scripts:
+            words += ["-itsoffset", f"{first_us}us", "-f", "concat", "-safe", "0", "-auto_convert", "0"]
+            words += ["-i", url(script)]
+        for rung, video in enumerate(target.videos):
+            words += ["-map", f"{rung + 1}:v:0", *video.options.only("tag", "vtag").for_rung(rung).words()]
+        words += ["-c:v", "copy", *self._beside_video(target, has_tags=False)]
+        words += self._options(target).divide(self._known(target))[1]
+        return [*words, *self._ending(target, destination)]
+
+    def _graph(self, before: Chain, after: Chain) -> tuple[list[str], list[list[str]]]:
+        """The words that stand before all outputs, and those that give each video to its output."""
+        request = self.request
+        if len(request.videos) == 1:
+            return [], [["-map", f"0:{VIDEO}", "-filter:v:0", (before + request.chain_of(0) + after).text]]
+        numbers = range(len(request.videos))
+        trunk = before + request.chain + Chain(f"split={len(numbers)}")
+        parts = [f"[0:{VIDEO}]{trunk.text}{''.join(f'[branch{n}]' for n in numbers)}"]
+        for number, (_, video) in enumerate(request.videos):
+            parts.append(f"[branch{number}]{(video.chain + after).text or 'null'}[video{number}]")
+        return ["-filter_complex", ";".join(parts)], [["-map", f"[video{n}]"] for n in numbers]
+
+    def _beside_video(self, target: Target, *, has_tags: bool) -> list[str]:
+        """These stand before the user's options. A video `has_tags` if ffmpeg copies them from the input."""
+        others, words = self.others(target), []
+        for rung, number in enumerate(self.request.numbers(target)):
+            if not has_tags:
+                words += [f"-disposition:v:{rung}", "+".join(self.media.video.dispositions) or "0"]
+            if target.options.value("map_metadata") != "-1":
+                words += self._tags(number, rung, has_tags=has_tags)
+        words += others.copies()
+        return words + ladder.muxer_options(target, others.kept("audio")) if target.is_ladder else words
+
+    def _tags(self, number: int, rung: int, *, has_tags: bool) -> list[str]:
+        video = self.media.video
+        rates = self.rates[number] if self.rates else (0, 0)
+        old = {"language": video.language, "title": video.title, "timecode": video.timecode}
+        new = old | {"timecode": at_rate(video.timecode, *rates)}
+        needed = [name for name in new if new[name] and (new[name] != old[name] or not has_tags)]
+        words = [word for name in needed for word in (f"-metadata:s:v:{rung}", f"{name}={new[name]}")]
+        timecode = at_rate(self.media.timecode, *rates)
+        return words if timecode == self.media.timecode else [*words, "-metadata", f"timecode={timecode}"]
+
+    def _ending(self, target: Target, destination: Destination) -> list[str]:
+        name = ladder.destination(target, destination.path) if target.is_ladder else url(destination.path)
+        return [*self.others(target).cover_tracks(), *destination.options, name]
+
+    def _known(self, target: Target) -> KnownOptions:
+        return self.known[[each.path for each in self.request.targets].index(target.path)]
+
+    def _options(self, target: Target) -> Options:
+        return target.options.for_first_video() if self.others(target).cover_tracks() else target.options
+
+    def _decoder(self, nvdec: bool) -> list[str]:
         # hwupload looks for its device before -hwaccel has made one. The decoder then shares this one.
-        device = ["-init_hw_device", "cuda"] if self.request.chain.needs_device() else []
-        nvdec = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if self.request.nvdec else []
-        return device + nvdec
+        device = ["-init_hw_device", "cuda"] if self.request.all_filters.needs_device() else []
+        return device + (["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"] if nvdec else [])
+
+    def _source(self) -> list[str]:
+        return [*self.request.input_options.words(), "-i", url(self.request.input)]
 
     def _source_at_origin(self) -> list[str]:
-        return ["-copyts", "-itsoffset", f"{-self.origin_us}us", "-i", url(self.request.input)]
+        return ["-copyts", "-itsoffset", f"{-self.origin_us}us", *self._source()]
 
-    def _timecode(self) -> list[str]:
-        """The video's other tags come with the chunks, but those have no timecode track."""
-        timecode = self.media.video.timecode
-        if not timecode or self.request.options.value("map_metadata") == "-1":
-            return []
-        return ["-metadata:s:v:0", f"timecode={timecode}"]
-
-    def _timing(self) -> list[str]:
-        options = self.request.options
+    def _timing(self, options: Options) -> list[str]:
         if options.has("r", "fpsmax", "fps_mode", "vsync") and options != options.without_timing():
             return []
         time_base = ["-enc_time_base:v", "filter"] if self.keep_time_base else []
         return ["-fps_mode:v", "passthrough", *time_base]
 
-    def _trimmed_chain(self, chunk: Chunk) -> str:
-        bounds = {"start_pts": chunk.start_pts, "end_pts": chunk.end_pts}
-        window = ":".join(f"{name}={pts}" for name, pts in bounds.items() if pts is not None)
-        filters = [f"trim={window}"] if window else []
-        filters.append(self.request.chain.text.rstrip(", \n"))
-        if chunk.has_overlap:
-            # By count, not by time: if an overlap frame is missing, the wrong frames come out,
-            # and the check of their timestamps sees it.
-            rate = self.request.chain.frames_per_input()
-            first, end = chunk.lead_in * rate, (chunk.lead_in + len(chunk.pts)) * rate
-            filters.append(f"trim=start_frame={first}:end_frame={end}")
-        return ",".join(filters)
 
-
-def playlist(names: Sequence[str], starts_us: Sequence[int]) -> str:
-    """A script for the concat demuxer, which starts each file where the one before it ends."""
-    durations = [f"duration {later - earlier}us\n" for earlier, later in pairwise(starts_us)]
-    entries = zip(names, [*durations, ""], strict=True)
-    return "ffconcat version 1.0\n" + "".join(f"file {name}\n{line}" for name, line in entries)
+def _forcing(keys_us: Sequence[int]) -> list[str]:
+    if len(keys_us) > MOST_FORCED_KEYS:
+        raise CannotSplitError("-force_key_frames picks too many frames for a chunk; use -g")
+    return ["-force_key_frames:v", ",".join(f"{time}us" for time in keys_us)] if keys_us else []

@@ -3,7 +3,10 @@
 import hashlib
 import json
 import os
+import tempfile
 import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import FarmError
@@ -13,6 +16,28 @@ SAMPLE_BYTES = 1 << 20
 
 def unique_name(suffix: str = "") -> str:
     return uuid.uuid4().hex + suffix
+
+
+def digest(value: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def hash_file(path: Path) -> str:
+    hasher = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(SAMPLE_BYTES):
+            hasher.update(block)
+    return hasher.hexdigest()
+
+
+@contextmanager
+def plain_name(folder: Path) -> Iterator[Path]:
+    """Another path to the folder. A concat script cannot hold a newline, and the HLS muxer expands a %."""
+    with tempfile.TemporaryDirectory(prefix="upres-farm-") as name:
+        link = Path(name, "folder")
+        link.symlink_to(folder)
+        yield link
 
 
 def flush(path: Path) -> None:
@@ -31,11 +56,15 @@ def write_json(path: Path, value: object) -> None:
         partial.unlink(missing_ok=True)
 
 
-def publish(finished: Path, output: Path, *, overwrite: bool) -> None:
-    """Give a finished file its name in one step."""
-    if not overwrite and os.path.lexists(output):
-        raise FarmError(f"{output} appeared while the job ran; add --overwrite to replace it")
-    finished.replace(output)
+def publish(moves: Sequence[tuple[Path, Path]], *, overwrite: bool) -> None:
+    """Give finished files and folders their names, in order. A folder that is replaced moves beside them."""
+    for _, output in moves:
+        if not overwrite and os.path.lexists(output):
+            raise FarmError(f"{output} appeared while the job ran; add --overwrite to replace it")
+    for finished, output in moves:
+        if finished.is_dir() and os.path.lexists(output):
+            output.rename(finished.with_name(unique_name()))
+        finished.replace(output)
 
 
 def fingerprint(path: Path) -> str:

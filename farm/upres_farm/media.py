@@ -4,17 +4,21 @@ import hashlib
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .errors import FarmError
+from .files import digest
 from .programs import Programs
 
 MICROSECOND = Fraction(1, 1_000_000)
 VIDEO = "V:0"  # the first video stream that is not cover art
 
+_LIST_VIDEO = ("-select_streams", VIDEO, "-of", "compact", "-show_entries")
+_PACKET_FIELDS = "packet=pts,dts,duration,flags"
 _PACKET = re.compile(r"pts=([^|]+)\|dts=([^|]+)\|duration=([^|]+)\|flags=(.)(.)")
 _AUDIO_PACKET = re.compile(r"stream_index=(\d+)\|dts_time=([-\d.]+)")
 # x265 ends its header with an SEI that describes the machine, and has no effect on decoding.
@@ -49,6 +53,10 @@ class Stream:
     tag: str = ""  # the container's four letters for the codec
     file_name: str = ""  # of an attachment
     timecode: str = ""
+    language: str = ""
+    title: str = ""
+    rate: Fraction = Fraction(0)  # the average, in frames a second
+    header: str = ""  # a hash of the codec header, which all chunks of one video must share
 
 
 @dataclass(frozen=True)
@@ -57,49 +65,60 @@ class Media:
     start_us: int
     video: Stream
     streams: tuple[Stream, ...]
+    timecode: str = ""  # of the file as a whole
 
     def of_kind(self, kind: str) -> list[Stream]:
         return [stream for stream in self.streams if stream.kind == kind]
 
 
-def read_media(programs: Programs, path: Path) -> Media:
-    found = json.loads(programs.ffprobe(path, ["-of", "json", "-show_format", "-show_streams"]))
+def read_media(programs: Programs, path: Path, options: Sequence[str] = ()) -> Media:
+    """`options` are ffprobe's. With -show_data among them, each stream's `header` is filled in."""
+    found = json.loads(programs.ffprobe(path, [*options, "-of", "json", "-show_format", "-show_streams"]))
     streams = tuple(_stream(entry) for entry in found["streams"])
     videos = [stream for stream in streams if stream.kind == "video"]
     if not videos:
         raise FarmError(f"{path} has no video stream")
     container = found["format"]
-    return Media(container["format_name"], _start_us(container) or 0, videos[0], streams)
+    timecode = _tags(container).get("timecode", "")
+    return Media(container["format_name"], _start_us(container) or 0, videos[0], streams, timecode)
 
 
 def read_packets(programs: Programs, path: Path) -> list[Packet]:
     """The video's packets in decoding order."""
-    entries = ["-select_streams", VIDEO, "-show_entries", "packet=pts,dts,duration,flags", "-of", "compact"]
-    return [
-        Packet(_timestamp(pts), _timestamp(dts), _timestamp(duration), key == "K", hidden == "D")
-        for pts, dts, duration, key, hidden in _PACKET.findall(programs.ffprobe(path, entries))
-    ]
+    return _packets(programs.ffprobe(path, [*_LIST_VIDEO, _PACKET_FIELDS]))
 
 
-def read_audio_times(programs: Programs, path: Path) -> list[list[float]]:
+def read_index(programs: Programs, path: Path, options: Sequence[str]) -> tuple[list[Packet], str]:
+    """The same, and a hash of all their times and contents."""
+    hashing = [*_LIST_VIDEO, f"{_PACKET_FIELDS},data_hash", "-show_data_hash", "murmur3"]
+    listing = programs.ffprobe(path, [*options, *hashing])
+    return _packets(listing), digest(listing)
+
+
+def read_audio_times(programs: Programs, path: Path, options: Sequence[str]) -> list[list[float]]:
     """For each audio stream, its packets' times in seconds."""
     entries = ["-select_streams", "a", "-show_entries", "packet=stream_index,dts_time", "-of", "compact"]
     times = defaultdict(list)
-    for stream, time in _AUDIO_PACKET.findall(programs.ffprobe(path, entries)):
+    for stream, time in _AUDIO_PACKET.findall(programs.ffprobe(path, [*options, *entries])):
         times[stream].append(float(time))
     return list(times.values())
 
 
-def read_header(programs: Programs, path: Path) -> str:
-    """A hash of the video's codec header, which all chunks of one output must share."""
-    entries = ["-select_streams", VIDEO, "-show_entries", "stream=extradata", "-show_data"]
-    rows = re.findall(r"^[0-9a-f]{8}: (.{40})", programs.ffprobe(path, entries), re.MULTILINE)
+def _packets(listing: str) -> list[Packet]:
+    return [
+        Packet(_timestamp(pts), _timestamp(dts), _timestamp(duration), key == "K", hidden == "D")
+        for pts, dts, duration, key, hidden in _PACKET.findall(listing)
+    ]
+
+
+def _header(hex_dump: str) -> str:
+    rows = re.findall(r"^[0-9a-f]{8}: (.{40})", hex_dump, re.MULTILINE)
     header = _HEVC_SEI.sub(b"", bytes.fromhex("".join(rows)))
     return hashlib.sha256(header).hexdigest()[:16]
 
 
 def _stream(entry: dict[str, Any]) -> Stream:
-    tags = {key.lower(): value for key, value in entry.get("tags", {}).items()}
+    tags = _tags(entry)
     interlaced = entry.get("field_order") in {"tt", "bb", "tb", "bt"}
     return Stream(
         "cover art" if entry["disposition"]["attached_pic"] else entry.get("codec_type", "unknown"),
@@ -112,7 +131,15 @@ def _stream(entry: dict[str, Any]) -> Stream:
         entry["codec_tag_string"] if int(entry["codec_tag"], 16) else "",
         tags.get("filename", ""),
         tags.get("timecode", ""),
+        tags.get("language", ""),
+        tags.get("title", ""),
+        _ratio(entry["avg_frame_rate"]),
+        _header(entry.get("extradata", "")),
     )
+
+
+def _tags(entry: dict[str, Any]) -> dict[str, str]:
+    return {key.lower(): value for key, value in entry.get("tags", {}).items()}
 
 
 def _ratio(text: str) -> Fraction:

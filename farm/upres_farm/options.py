@@ -1,4 +1,4 @@
-"""The user's output options, and which of the ffmpeg runs each belongs to."""
+"""The user's options for ffmpeg, and which of the ffmpeg runs each belongs to."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,8 @@ def _names(text: str) -> frozenset[str]:
 
 _SWITCHES = _names(
     "an sn dn vn y n shortest bitexact autoscale noautoscale hide_banner nostdin xerror "
-    "copy_unknown ignore_unknown copyinkf benchmark"
+    "copy_unknown ignore_unknown copyinkf benchmark vstats autorotate noautorotate accurate_seek "
+    "noaccurate_seek display_hflip display_vflip re find_stream_info nofind_stream_info fix_sub_duration"
 )
 _REFUSED = {
     **dict.fromkeys(_names("vf filter_complex lavfi"), "give the filters with --vf"),
@@ -32,9 +33,21 @@ _REFUSED = {
 }
 # These count frames or time from the start of a run; -xerror would trip over a seek.
 _WHOLE_ONLY = _names(
-    "ss t to fs frames vframes shortest r fpsmax fps_mode vsync force_key_frames rc_override "
-    "output_ts_offset xerror"
+    "ss t to fs frames vframes shortest r fpsmax fps_mode vsync rc_override output_ts_offset xerror"
 )
+# The same for the input. A chunk may need -bsf for itself.
+_INPUT_WHOLE_ONLY = _names("ss sseof t to r itsoffset itsscale stream_loop skip_frame discard bsf lowres")
+# Options of the encoder that count frames, or name a file that every chunk would read or write anew.
+_UNSHARED = _names(
+    "gop_timecode timecode_frame_start vstats vstats_file x265-stats fpre pre vpre frame_drop_threshold"
+)
+# The same among the parameters that an encoder's library takes in one string, and among bitstream filters.
+_PARAMETER_LISTS = re.compile(r".*[-_]params|x264opts")
+_UNSHARED_PARAMETER = re.compile(
+    r"zone|(?<!pro)file|stats|^pass(es)?$|^csv$|^recon$|dump|^analysis-(save|load)|dhdr10-info|rpu|-table$"
+    r"|^chunk-|^(total-)?frames$|^seek$|^skip$|events|posi|force-key|vbv-end|pulldown|startup"
+)
+_UNSHARED_SWITCH = {"flags": re.compile(r"pass[12]"), "bsf": re.compile(r"\b(noise|setts|dts2pts)\b")}
 _AUDIO_ENCODING = _names("acodec ab aq ar ac af ch_layout channel_layout sample_fmt")
 _CONTAINER = _names(
     "an sn dn scodec atag metadata disposition map_metadata map_chapters timecode timestamp "
@@ -48,18 +61,19 @@ _QUALITY = _names("q")  # the CLI's own, for every encoder
 
 @dataclass(frozen=True)
 class KnownOptions:
-    """The names that an ffmpeg lists for the output's muxer, and for its audio and video encoders."""
+    """The names that an ffmpeg lists for the output's muxer, and for its encoders, and for reading."""
 
     muxer: frozenset[str] = frozenset()
     audio: frozenset[str] = frozenset()
     video: frozenset[str] = frozenset()
+    reading: frozenset[str] = frozenset()  # of demuxers and decoders, which ffprobe takes too
 
     @classmethod
     def parse(cls, muxer_help: str, full_help: str) -> "KnownOptions":
         def names(text: str, flags: str) -> frozenset[str]:
             return frozenset(re.findall(rf"^  -(\S+) +<\S+> +{flags}", text, re.MULTILINE))
 
-        return cls(names(muxer_help, ""), names(full_help, "E...A"), names(full_help, "E..V"))
+        return cls(names(muxer_help, ""), *(names(full_help, flags) for flags in ("E...A", "E..V", ".D")))
 
 
 @dataclass(frozen=True)
@@ -78,6 +92,12 @@ class Option:
     def is_for_video(self) -> bool:
         return self.stream in {"", "v", "V", "0"}
 
+    def names_one_video(self) -> bool:
+        return bool(re.search(r"^[^:]*:([vV]:|\d)", self.words[0]))
+
+    def is_for_container(self) -> bool:
+        return self.name in _CONTAINER | _AUDIO_ENCODING | {"f"} or self.name.startswith(("hls_", "seg_"))
+
     def check_stream(self) -> None:
         """A chunk holds the video alone, so other ways to name a stream would mean something else there."""
         if not re.fullmatch(r"[vVastd]?|\d+", self.stream) and self.name not in _CONTAINER:
@@ -85,6 +105,23 @@ class Option:
 
     def needs_whole_run(self) -> bool:
         return self.name in _WHOLE_ONLY and self.words[1:] != ("passthrough",)
+
+    def unshared_part(self) -> str | None:
+        """What in it the chunks' encoders cannot each be given."""
+        flag, value = self.words[0], self.words[-1]
+        if not self.is_for_video() or self.name in _AUDIO_ENCODING | _CONTAINER:
+            return None
+        if self.name in _UNSHARED or flag.startswith("-/"):
+            return flag
+        if self.name in _UNSHARED_SWITCH and (found := _UNSHARED_SWITCH[self.name].search(value)):
+            return f"{found[0]} in {flag}"
+        for parameter in value.split(":") if _PARAMETER_LISTS.fullmatch(self.name) else ():
+            key, _, setting = parameter.strip().replace("_", "-").partition("=")
+            is_off = setting == "0" or key.startswith("no-")
+            is_path = re.search(r"/[a-z.]|\.[a-z]\w*$", setting, re.IGNORECASE)
+            if is_path or (_UNSHARED_PARAMETER.search(key) and not is_off):
+                return f"{key} in {flag}"
+        return None
 
 
 @dataclass(frozen=True)
@@ -112,11 +149,25 @@ class Options:
                 items.append(Option((*flag.words, value)))
         return cls(tuple(items))
 
+    @classmethod
+    def parse_for_input(cls, words: Sequence[str]) -> "Options":
+        options = cls.parse(words)
+        if switches := [item.words[0] for item in options.items if item.name in {"an", "sn", "dn"}]:
+            raise FarmError(f"give {switches[0]} after the --, not in --input-options")
+        return options
+
+    def __add__(self, other: "Options") -> "Options":
+        return Options(self.items + other.items)
+
     def has(self, *names: str) -> bool:
         return any(item.name in names for item in self.items)
 
     def value(self, name: str) -> str | None:
         return next((item.words[-1] for item in reversed(self.items) if item.name == name), None)
+
+    def video_encoder(self) -> str | None:
+        names = [item for item in self.items if item.name in {"c", "codec", "vcodec"} and item.is_for_video()]
+        return names[-1].words[-1] if names else None
 
     def encodes_audio(self) -> bool:
         """Whether some option asks for more than a copy of the audio, and names no stream."""
@@ -129,12 +180,37 @@ class Options:
         for item in self.items:
             if item.needs_whole_run():
                 raise CannotSplitError(f"the option {item.words[0]} needs one unbroken run")
+            if part := item.unshared_part():
+                raise CannotSplitError(f"{part} counts frames or uses a file, which chunks cannot share")
+
+    def check_for_input(self) -> None:
+        for item in self.items:
+            if item.name in _INPUT_WHOLE_ONLY:
+                raise CannotSplitError(f"the input option {item.words[0]} needs one unbroken run")
 
     def words(self) -> list[str]:
         return _flatten(self.items)
 
     def without_timing(self) -> "Options":
         return Options(tuple(item for item in self.items if not item.needs_whole_run()))
+
+    def without(self, *names: str) -> "Options":
+        return Options(tuple(item for item in self.items if item.name not in names))
+
+    def only(self, *names: str) -> "Options":
+        return Options(tuple(item for item in self.items if item.name in names))
+
+    def for_ffprobe(self, known: KnownOptions) -> list[str]:
+        return self.only("f", *known.reading).words()
+
+    def for_rung(self, number: int) -> "Options":
+        """Each of them, for one video stream alone."""
+        narrowed = []
+        for item in self.items:
+            flag = item.words[0].partition(":")[0]
+            flag = {"-vcodec": "-c", "-vtag": "-tag"}.get(flag, flag)
+            narrowed.append(Option((f"{flag}:v:{number}", *item.words[1:])))
+        return Options(tuple(narrowed))
 
     def for_first_video(self) -> "Options":
         """With those for every video stream narrowed to the first, which leaves cover art alone."""

@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import hashlib
 import os
 import re
 import shutil
@@ -14,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from .errors import FarmError
+from .errors import FarmError, NoDecoderError, SessionRefusedError, SetupError
+from .files import hash_file
 
 POLL_SECONDS = 0.25
 ERROR_LINES = 4
@@ -22,7 +22,12 @@ PR_SET_PDEATHSIG = 1
 
 # ffmpeg uses one CUDA stream, and a context with one work queue in place of eight starts sooner.
 _DEFAULTS = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
+# A GeForce driver gives either answer when its sessions are used up.
+_SESSION_REFUSED = re.compile(r"OpenEncodeSessionEx failed: (out of memory|incompatible client key)")
+# With -hwaccel, ffmpeg picks an AV1 decoder that has no software path.
+_NO_AV1 = "doesn't support hardware accelerated AV1 decoding"
 _prctl = getattr(ctypes.CDLL(None), "prctl", None)
+_listings: dict[tuple[str, ...], str] = {}
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,7 @@ class Programs:
     ffmpeg_path: Path
     directory: Path  # where relative paths in filter options start
     gpu: str | None  # a value for CUDA_VISIBLE_DEVICES; None keeps the worker's own
-    # Called while a program runs, with the number of lines that it has printed since the last
-    # call. An exception stops the program.
+    # Called while a program runs, with the lines that ffmpeg has printed so far. An exception stops it.
     watch: Callable[[int], None]
 
     def ffmpeg(self, arguments: Sequence[str]) -> Output:
@@ -56,6 +60,13 @@ class Programs:
         name = self.ffmpeg_path.name.replace("ffmpeg", "ffprobe")  # keeps a suffix
         program = find(str(self.ffmpeg_path.with_name(name)))
         return self._run(program, ["-loglevel", "level+error", *arguments, url(path)]).text
+
+    def listing(self, *arguments: str) -> str:
+        """What ffmpeg prints about itself, which is the same for every file."""
+        key = (self.build(), *arguments)
+        if key not in _listings:
+            _listings[key] = self.ffmpeg(arguments).text
+        return _listings[key]
 
     def build(self) -> str:
         """A hash of the ffmpeg binary, which holds the filters and their models."""
@@ -77,32 +88,40 @@ class Programs:
                 preexec_fn=_die_with_parent,  # safe among threads: one system call, and no lock
             ) as process:
                 try:
-                    self._wait(process, text)
+                    self._wait(process, text if program == self.ffmpeg_path else None)
                 finally:
                     process.kill()
             output = Output(_read(text), _read(log))
         if process.returncode < 0:
             raise FarmError(f"{program.name} ended: {signal.strsignal(-process.returncode)}")
+        if _NO_AV1 in output.log:
+            raise NoDecoderError("this GPU cannot decode AV1")
         if process.returncode > 0:
+            if refusal := _SESSION_REFUSED.search(output.log):
+                raise SessionRefusedError(
+                    f"NVENC has no session left on {os.uname().nodename} ({refusal[0]}); "
+                    "end other encodes there, or ask for fewer outputs"
+                )
             causes = output.messages("error", "fatal") or output.log.splitlines()[-ERROR_LINES:]
             raise FarmError("\n  ".join([f"{program.name} failed:", *causes[:ERROR_LINES]]))
         return output
 
-    def _wait(self, process: subprocess.Popen[bytes], text: IO[bytes]) -> None:
-        offset = 0
+    def _wait(self, process: subprocess.Popen[bytes], text: IO[bytes] | None) -> None:
+        offset = lines = 0
         while process.returncode is None:
             try:
                 process.wait(POLL_SECONDS)
             except subprocess.TimeoutExpired:
-                fresh = os.pread(text.fileno(), 1 << 22, offset)
+                fresh = os.pread(text.fileno(), 1 << 22, offset) if text else b""
                 offset += len(fresh)
-                self.watch(fresh.count(b"\n"))
+                lines += fresh.count(b"\n")
+                self.watch(lines)
 
 
 def find(program: str) -> Path:
     path = shutil.which(program)
     if path is None:
-        raise FarmError(
+        raise SetupError(
             f"no program {program} on {os.uname().nodename}; "
             "name upres's ffmpeg with --ffmpeg, and keep its ffprobe beside it"
         )
@@ -127,4 +146,4 @@ def _read(file: IO[bytes]) -> str:
 
 @functools.cache
 def _hash_file(path: Path, _changed_ns: int) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return hash_file(path)[:16]

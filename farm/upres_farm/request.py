@@ -1,6 +1,6 @@
-"""What the user asked for, for one file."""
+"""What the user asked for, for one input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .chain import Chain
@@ -20,25 +20,30 @@ MUXERS = {
     ".flv": "flv",
     ".nut": "nut",
 }
+LADDERS = {".m3u8": "hls", ".mpd": "dash"}  # their chunks are stored as MP4
 
 
 @dataclass(frozen=True)
-class Request:
-    input: Path  # absolute, like every path that a worker sees
-    output: Path
-    chain: Chain
+class Video:
+    """One encoded stream: that of a file, or a rung of a ladder."""
+
+    chain: Chain = field(default_factory=Chain)  # behind the filters that all share
+    options: Options = field(default_factory=Options)  # behind those of its output
+
+
+@dataclass(frozen=True)
+class Target:
+    """One output."""
+
+    path: Path
     options: Options
-    ffmpeg: str
-    directory: Path  # the user's working directory
-    nvdec: bool
-    chunk_frames: int | None
-    overwrite: bool
+    videos: tuple[Video, ...] = (Video(),)
 
     @property
     def muxer(self) -> str:
-        """FFmpeg's name for the output's container, or the extension if it is not in MUXERS."""
-        extension = self.output.suffix.lower()
-        return self.options.value("f") or MUXERS.get(extension, extension)
+        """FFmpeg's name for the container, or the extension if it is not one of the above."""
+        extension = self.path.suffix.lower()
+        return self.options.value("f") or (MUXERS | LADDERS).get(extension, extension)
 
     @property
     def discards(self) -> bool:
@@ -47,5 +52,59 @@ class Request:
 
     @property
     def readable(self) -> bool:
-        """Whether ffprobe is known to read back the output's frames and timestamps."""
+        """Whether ffprobe is known to read back the frames and timestamps."""
         return self.muxer in MUXERS.values()
+
+    @property
+    def is_ladder(self) -> bool:
+        return self.muxer in LADDERS.values()
+
+    @property
+    def chunk_suffix(self) -> str:
+        return ".mp4" if self.is_ladder else self.path.suffix
+
+
+@dataclass(frozen=True)
+class Request:
+    input: Path  # absolute, like every path that a worker sees
+    targets: tuple[Target, ...]
+    chain: Chain  # the filters that all outputs share
+    input_options: Options
+    ffmpeg: str
+    directory: Path  # the user's working directory
+    nvdec: bool
+    chunk_frames: int | None
+    overwrite: bool
+
+    @property
+    def output(self) -> Path:
+        """The first one, which names the job."""
+        return self.targets[0].path
+
+    @property
+    def discards(self) -> bool:
+        return self.targets[0].discards
+
+    @property
+    def videos(self) -> list[tuple[Target, Video]]:
+        """A video's place in this list is its number."""
+        return [(target, video) for target in self.targets for video in target.videos]
+
+    def numbers(self, target: Target) -> list[int]:
+        return [number for number, (each, _) in enumerate(self.videos) if each.path == target.path]
+
+    def chain_of(self, number: int) -> Chain:
+        """From the decoder to one video's encoder."""
+        return self.chain + self.videos[number][1].chain
+
+    def options_of(self, number: int) -> Options:
+        target, video = self.videos[number]
+        return target.options + video.options
+
+    @property
+    def all_filters(self) -> Chain:
+        """Every filter of every branch, once."""
+        return sum((video.chain for _, video in self.videos), self.chain)
+
+    def decoded_in_software(self) -> "Request":
+        return replace(self, nvdec=False, chain=self.chain.fed_from_memory())

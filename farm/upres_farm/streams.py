@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .media import Media, Stream
 from .programs import url
-from .request import Request
+from .request import Target
 
 _TEXT_SUBTITLES = frozenset({"subrip", "ass", "ssa", "webvtt", "mov_text", "text"})
 _TEXT_CODEC = {"mp4": "mov_text", "mov": "mov_text", "webm": "webvtt"}  # the only one each takes
@@ -19,7 +19,7 @@ _SWITCH = {"audio": "an", "subtitle": "sn", "data": "dn"}
 
 @dataclass(frozen=True)
 class OtherStreams:
-    request: Request
+    target: Target
     media: Media
 
     def kept(self, *kinds: str) -> list[Stream]:
@@ -30,26 +30,26 @@ class OtherStreams:
         return [
             f"leaving out stream {stream.index} ({_describe(stream)}), because {self._why_not(stream)}"
             for stream in self._wanted()
-            if not self._fits(stream) and stream.tag not in _REBUILT_TRACKS and not self.request.discards
+            if not self._fits(stream) and stream.tag not in _REBUILT_TRACKS and not self.target.discards
         ]
 
     def copies(self) -> list[str]:
         """These stand before the user's options, so that those win."""
-        words = ["-map", "0:a?", "-map", "0:s?", "-c:s", "copy"]
-        if not self.request.options.encodes_audio():
+        words = ["-map", "0:a?", *([] if self.target.is_ladder else ["-map", "0:s?", "-c:s", "copy"])]
+        if not self.target.options.encodes_audio():
             words += ["-c:a", "copy"]
         for stream in self.kept("data", "attachment"):
             words += ["-map", f"0:{stream.index}"]
         for number, stream in enumerate(self.media.of_kind("subtitle")):
             usual = "subrip" if stream.codec == "mov_text" else stream.codec
-            codec = _TEXT_CODEC.get(self.request.muxer, usual)
+            codec = _TEXT_CODEC.get(self.target.muxer, usual)
             if stream.codec in _TEXT_SUBTITLES and stream.codec != codec:
                 words += [f"-c:s:{number}", codec]
         return words
 
     def cover_tracks(self) -> list[str]:
         """MP4 takes cover art as video. These stand after the user's options, so that no codec wins."""
-        covers = self.kept("cover art") if self.request.muxer == "mp4" else []
+        covers = self.kept("cover art") if self.target.muxer == "mp4" else []
         words = []
         for number, stream in enumerate(covers, start=1):
             words += ["-map", f"0:{stream.index}", f"-c:v:{number}", "copy"]
@@ -57,7 +57,7 @@ class OtherStreams:
 
     def covers_to_attach(self) -> list[Stream]:
         """Matroska takes cover art as attachments, which ffmpeg makes only from files."""
-        return self.kept("cover art") if self.request.muxer == "matroska" else []
+        return self.kept("cover art") if self.target.muxer == "matroska" else []
 
     def attachments(self, files: Sequence[Path]) -> list[str]:
         """`files` hold the pictures of covers_to_attach()."""
@@ -71,12 +71,12 @@ class OtherStreams:
         return words
 
     def _wanted(self) -> list[Stream]:
-        options = self.request.options
+        options = self.target.options
         others = (stream for stream in self.media.streams if stream != self.media.video)
         return [stream for stream in others if not options.has(_SWITCH.get(stream.kind, ""))]
 
     def _fits(self, stream: Stream) -> bool:
-        muxer = self.request.muxer
+        muxer = self.target.muxer
         if stream.kind == "cover art":
             as_track = muxer == "mp4" and not self._cuts_tracks()
             return stream.codec in _PICTURES and (as_track or muxer == "matroska")
@@ -84,18 +84,20 @@ class OtherStreams:
             return muxer == self.media.demuxer == "mpegts" and stream.codec in _TRANSPORT_DATA
         if stream.kind == "attachment":
             return muxer == "matroska"
-        return stream.kind in {"audio", "subtitle"}  # the rehearsal finds those that do not
+        if stream.kind == "subtitle":
+            return not self.target.is_ladder
+        return stream.kind == "audio"  # the rehearsal finds those that do not
 
     def _cuts_tracks(self) -> bool:
         """To ffmpeg, a cover is a track that ends at once."""
-        return self.request.options.has("ss", "shortest")
+        return self.target.options.has("ss", "shortest")
 
     def _why_not(self, stream: Stream) -> str:
         if stream.kind == "video":
             return "only the first video stream is filtered"
-        if stream.kind == "cover art" and self.request.muxer == "mp4" and self._cuts_tracks():
+        if stream.kind == "cover art" and self.target.muxer == "mp4" and self._cuts_tracks():
             return "it does not go with -ss or -shortest"
-        return f"it cannot be copied into {self.request.muxer}"
+        return f"it cannot be copied into {self.target.muxer}"
 
 
 def _describe(stream: Stream) -> str:

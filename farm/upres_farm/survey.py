@@ -1,125 +1,141 @@
-"""Learning what a job needs: an index of the input, and a rehearsal of one frame."""
+"""Learning what a job needs: an index of the input, a rehearsal, and whether the file can be split."""
 
-import re
+import functools
+import math
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from .chain import Overlap
 from .commands import Commands
-from .errors import CannotSplitError, FarmError
-from .files import unique_name
-from .media import read_audio_times, read_media, read_packets
+from .errors import CannotSplitError
+from .keyframes import FROM_SOURCE, ForcedKey, forced_keys
+from .media import read_audio_times, read_index, read_media
 from .options import KnownOptions
-from .programs import Output, Programs
-from .request import MUXERS, Request
-from .timeline import BROADCAST_DEMUXERS, Timeline, check_audio_clock
-from .workspace import Scratch
+from .programs import Programs
+from .rehearsal import rehearse
+from .request import LADDERS, MUXERS, Request, Target
+from .timeline import BROADCAST_DEMUXERS, Chunk, Start, Timeline, check_audio_clock
 
-# Prints the encoder's time base, and the timestamp that the frame had when it was decoded.
-_FIRST_FRAME = ("-stats_enc_pre:v:0", "pipe:1", "-stats_enc_pre_fmt:v:0", "{tb} {ptsi}")
-_NO_TIMESTAMP = 2**63 - 1
-_UPLOADING = "Uploading software frames"  # upres's filters log this
-_CUT_SHORT = "closed before the stream ended"  # look-ahead is lost in the rehearsal alone
-_UNUSED_OPTION = re.compile(r"Codec AVOption (\S+) .* has not been used")
-# MPEG-TS takes any codec without an error, but no player finds such a stream again.
-_UNREADABLE = re.compile(r"codec (?!bin_data)(\w+), is muxed as a private data stream")
+
+@dataclass(frozen=True)
+class Brief:
+    """The part of a survey that is small enough to send with every task."""
+
+    commands: Commands
+    build: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What it takes to cut a file into chunks."""
+
+    commands: Commands
+    timeline: Timeline
+    overlap: Overlap
+    time_bases: list[Fraction]  # of each video's encoder
+    forced: list[list[ForcedKey]] = field(default_factory=list)  # for each video
+
+    @property
+    def first_start(self) -> Start:
+        """The cheapest likely to do. After a seek, MPEG-2 heaps skipped frames' captions on the next."""
+        is_doubtful = self.commands.media.video.codec == "mpeg2video" or self.commands.x264_build
+        return Start.EARLIER if is_doubtful else Start.NEAREST
+
+    def cut(self, count: int) -> list[int]:
+        """A ladder is cut only at its forced key frames, or its segments would not be a single run's."""
+        ladders = [n for n, (target, _) in enumerate(self.commands.request.videos) if target.is_ladder]
+        keys = self.forced[ladders[0]] if ladders else next(filter(None, self.forced), [])
+        frames = [key.frame for key in keys if key.is_first_field]
+        return self.timeline.cut(count, self.overlap, frames, math.inf if ladders else 1)
+
+    def chunk(self, number: int, cuts: list[int], start: Start) -> Chunk:
+        settles = bool(self.commands.request.all_filters.deinterlacers())
+        return self.timeline.chunk(number, cuts, self.overlap, start, settles)
+
+    def keys_us(self, first: int, end: int) -> list[list[int]]:
+        return [[key.time_us for key in keys if first <= key.frame < end] for keys in self.forced]
 
 
 @dataclass(frozen=True)
 class Survey:
-    commands: Commands
-    build: str
+    brief: Brief
     frames: int  # of the input
-    timeline: Timeline | None  # None if the file must run whole
+    packets: str  # a hash of its video
+    layout: Layout | None  # None if the file must run whole
     why_whole: str | None
-    overlap: Overlap
     warnings: list[str]
 
-    def without_timeline(self) -> "Survey":
-        """Small enough to send with every task."""
-        return replace(self, timeline=None)
 
-
-def survey(programs: Programs, scratch: Scratch, request: Request) -> Survey:
+def survey(programs: Programs, request: Request) -> Survey:
+    known = [_known_options(programs, target) for target in request.targets]
+    probing = request.input_options.for_ffprobe(known[0])
     with ThreadPoolExecutor() as pool:
-        reading = pool.submit(read_packets, programs, request.input)
-        hashing = pool.submit(programs.build)
-        media = read_media(programs, request.input)
-        commands = Commands(request, media, _known_options(programs, request))
-        listening = pool.submit(_audio_that_may_jump, programs, commands)
-        rehearsal = _rehearse(programs, scratch, commands)
-        packets, build = reading.result(), hashing.result()
+        reading = pool.submit(read_index, programs, request.input, probing)
+        commands = Commands(request, read_media(programs, request.input, probing), known)
+        listening = pool.submit(_audio_that_may_jump, programs, commands, probing)
+        rehearsal = rehearse(programs, commands)
+        packets, packets_hash = reading.result()
 
-    commands = replace(commands, decodes_on_gpu=request.nvdec and _UPLOADING not in rehearsal.log)
-    timeline, why_whole, overlap = None, None, Overlap()
-    period, first_pts = rehearsal.text.split()[:2]
-    # A filter that makes frames of its own gives them no such timestamp; it runs whole anyway.
-    first = 0 if int(first_pts) == _NO_TIMESTAMP else int(first_pts)
+    commands, time_bases = rehearsal.commands, rehearsal.time_bases
+    frames, layout, why_whole = len(packets), None, None
     try:
-        timeline = Timeline.index(media, packets, commands.origin_us, first)
-        if not request.options.has("enc_time_base") and not timeline.fits(Fraction(period)):
-            commands = replace(commands, keep_time_base=True)
+        request.input_options.check_for_input()
+        timeline = Timeline.index(commands.media, packets, commands.origin_us, rehearsal.first_pts)
+        frames = len(timeline.pts)
+        commands, time_bases = _keep_uneven_times(commands, timeline, time_bases)
         for times in listening.result():
             check_audio_clock(times)
-        request.chain.check()
-        request.options.check()
-        _check_container(request)
-        overlap = request.chain.overlap(rehearsal.log)
+        _check(request)
+        forced = [_forced(request, number, timeline, each) for number, each in enumerate(time_bases)]
+        layout = Layout(commands, timeline, request.all_filters.overlap(rehearsal.log), time_bases, forced)
     except CannotSplitError as reason:
-        timeline, why_whole = None, str(reason)
-    frames = len(timeline.pts if timeline else packets)
-    warnings = commands.others.left_out() + _warnings(rehearsal)
-    return Survey(commands, build, frames, timeline, why_whole, overlap, warnings)
+        why_whole = str(reason)
+    left_out = [line for target in request.targets for line in commands.others(target).left_out()]
+    warnings = list(dict.fromkeys(left_out + rehearsal.warnings))
+    return Survey(Brief(commands, programs.build()), frames, packets_hash, layout, why_whole, warnings)
 
 
-def _audio_that_may_jump(programs: Programs, commands: Commands) -> list[list[float]]:
-    if commands.media.demuxer in BROADCAST_DEMUXERS and commands.others.kept("audio"):
-        return read_audio_times(programs, commands.request.input)
+def _keep_uneven_times(
+    commands: Commands, timeline: Timeline, time_bases: list[Fraction]
+) -> tuple[Commands, list[Fraction]]:
+    """If an encoder's time base would round them, it takes the filters', which each deinterlacer halves."""
+    request = commands.request
+    free = [n for n in range(len(time_bases)) if not request.options_of(n).has("enc_time_base")]
+    if all(timeline.fits(each) for each in {time_bases[number] for number in free}):
+        return commands, time_bases
+    finer = {n: timeline.time_base / 2 ** len(request.chain_of(n).deinterlacers()) for n in free}
+    return replace(commands, keep_time_base=True), [finer.get(n, each) for n, each in enumerate(time_bases)]
+
+
+def _forced(request: Request, number: int, timeline: Timeline, time_base: Fraction) -> list[ForcedKey]:
+    rule = request.options_of(number).value("force_key_frames")
+    if rule is None or (rule == FROM_SOURCE and not request.videos[number][0].is_ladder):
+        return []
+    return forced_keys(rule, timeline, request.chain_of(number).frames_per_input(), time_base)
+
+
+def _check(request: Request) -> None:
+    request.all_filters.check()
+    for number, (target, _) in enumerate(request.videos):
+        request.options_of(number).check()
+        if not (target.readable or target.is_ladder or target.discards):
+            raise CannotSplitError(
+                f"chunks are joined only in {' '.join(MUXERS | LADDERS)}, not {target.muxer}"
+            )
+
+
+def _audio_that_may_jump(programs: Programs, commands: Commands, probing: list[str]) -> list[list[float]]:
+    has_audio = any(commands.others(target).kept("audio") for target in commands.request.targets)
+    if commands.media.demuxer in BROADCAST_DEMUXERS and has_audio:
+        return read_audio_times(programs, commands.request.input, probing)
     return []
 
 
-def _rehearse(programs: Programs, scratch: Scratch, commands: Commands) -> Output:
-    """Run the real command for one frame: a bad filter, codec or container fails now, not last."""
-    request = commands.request
-    folder = scratch.path / unique_name()
-    folder.mkdir()
-    untimed = replace(commands, request=replace(request, options=request.options.without_timing()))
-    *words, target = untimed.whole(folder / f"rehearsal{request.output.suffix}")
-    try:
-        output = programs.ffmpeg([*words, "-frames:v", "1", *_FIRST_FRAME, target])
-    except FarmError as error:
-        if "lutsr" not in programs.ffmpeg(["-filters"]).text:
-            raise FarmError(
-                f"{programs.ffmpeg_path} is not upres's ffmpeg; name that with --ffmpeg"
-            ) from error
-        raise
-    if not output.text:
-        raise FarmError("\n  ".join(["no frame came out", *output.messages("error")[:2]]))
-    if lost := _UNREADABLE.search(output.log):
-        raise FarmError(f"MPEG-TS cannot hold {lost[1]}; use .mkv, another codec, or -an or -sn")
-    if len(list(folder.iterdir())) > 1:
-        raise FarmError(f"the format {request.muxer} writes several files; use .mkv, .mp4 or .ts")
-    return output
+def _known_options(programs: Programs, target: Target) -> KnownOptions:
+    is_joined = target.readable or target.is_ladder
+    muxer_help = programs.listing("-h", f"muxer={target.muxer}") if is_joined else ""
+    return _parse_options(muxer_help, programs.listing("-h", "full"))
 
 
-def _warnings(rehearsal: Output) -> list[str]:
-    """The filters' own, and options that have no effect."""
-    lines = [line for line in rehearsal.messages("warning") if _CUT_SHORT not in line]
-    unused = _UNUSED_OPTION.findall("\n".join(lines))
-    return [
-        *(line for line in lines if line.startswith("[Parsed_")),
-        *(f"the option -{name} has no effect: no encoder in this job takes it" for name in unused),
-    ]
-
-
-def _known_options(programs: Programs, request: Request) -> KnownOptions:
-    if not request.readable:
-        return KnownOptions()
-    topics = (f"muxer={request.muxer}", "full")
-    return KnownOptions.parse(*(programs.ffmpeg(["-h", topic]).text for topic in topics))
-
-
-def _check_container(request: Request) -> None:
-    if not request.readable and not request.discards:
-        raise CannotSplitError(f"chunks are joined only in {' '.join(MUXERS)}, not {request.muxer}")
+_parse_options = functools.cache(KnownOptions.parse)

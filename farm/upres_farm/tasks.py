@@ -1,110 +1,113 @@
-"""The functions that Dask runs on its workers.
-
-A task raises what another try might cure. It returns a CannotSplitError, which none would.
-"""
+"""The functions that run on workers. Each takes the worker's Node last."""
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
-from distributed import get_worker
-
-from . import encode, survey
-from .cluster import PinnedWorker
-from .errors import CannotSplitError, FarmError
-from .manifest import StoredChunk
+from . import encode, finish, survey
+from .cluster import Node, Result
+from .commands import Commands
+from .errors import FarmError, NoDecoderError
+from .manifest import StoredChunk, StoredVideo
 from .programs import Programs, find
 from .request import Request
-from .survey import Survey
+from .survey import Brief, Layout, Survey
 from .timeline import Chunk
 from .workspace import Scratch
-
-WHOLE = -1  # stands for a chunk's number in the progress of a whole run
-
-
-@dataclass(frozen=True)
-class Context:
-    request: Request
-    scratch: Scratch
-    topic: str  # of the Dask events that carry progress, as (chunk number, frames encoded)
 
 
 @dataclass(frozen=True)
 class Encoded:
-    path: Path  # in the scratch folder
     stored: StoredChunk
+    paths: list[Path]  # in the scratch folder, one for each video
     worker: str
     seconds: float
-    damage: str | None  # of the input
 
 
-@dataclass(frozen=True)
-class Finished:
-    path: Path  # in the scratch folder
-    frames: int
-    damage: str | None = None  # of the input
+def survey_input(request: Request, scratch: Scratch | None, node: Node) -> Survey:
+    """A dry run has no scratch folder."""
+    return survey.survey(_programs(request, scratch, node), request)
 
 
-def survey_input(context: Context) -> Survey:
-    return survey.survey(_programs(context), context.scratch, context.request)
+def encode_chunk(
+    brief: Brief, scratch: Scratch, ways: Sequence[Chunk], keys_us: Sequence[Sequence[int]], node: Node
+) -> Encoded:
+    def work(programs: Programs, commands: Commands, folder: Path) -> tuple[StoredChunk, list[Path]]:
+        return encode.encode_chunk(programs, commands, ways, keys_us, folder)
 
-
-def encode_chunk(context: Context, found: Survey, chunk: Chunk) -> Encoded | CannotSplitError:
     started = time.monotonic()
-    programs = _programs(context, chunk.number)
-    if programs.build() != found.build:
+    stored, paths = _decoding(brief, scratch, node, work)
+    return Encoded(stored, paths, node.name, time.monotonic() - started)
+
+
+def examine_chunk(brief: Brief, scratch: Scratch, chunk: Chunk, node: Node) -> encode.Examined:
+    def work(programs: Programs, commands: Commands, folder: Path) -> encode.Examined:
+        return encode.examine(programs, commands, chunk, folder)
+
+    return _decoding(brief, scratch, node, work)
+
+
+def adopt_chunk(
+    brief: Brief,
+    scratch: Scratch,
+    chunk: Chunk,
+    stored: tuple[Path, StoredVideo],
+    time_base: Fraction,
+    node: Node,
+) -> StoredChunk | None:
+    def work(programs: Programs, commands: Commands, folder: Path) -> StoredChunk | None:
+        return encode.adopt(programs, commands, chunk, stored, time_base, folder)
+
+    return _decoding(brief, scratch, node, work)
+
+
+def encode_whole(brief: Brief, scratch: Scratch, node: Node) -> finish.Finished:
+    return _decoding(brief, scratch, node, finish.encode_whole)
+
+
+def join_chunks(
+    layout: Layout, scratch: Scratch, videos: Sequence[finish.Pieces], node: Node
+) -> finish.Finished | list[int]:
+    """Returns the numbers of the damaged chunks if there are any."""
+    programs = _programs(layout.commands.request, scratch, node)
+    if damaged := finish.find_damaged(videos):
+        return damaged
+    with scratch.folder() as folder:
+        return finish.join_chunks(programs, layout, videos, folder)
+
+
+def _decoding(
+    brief: Brief, scratch: Scratch, node: Node, work: Callable[[Programs, Commands, Path], Result]
+) -> Result:
+    """For work that decides the output's pixels. This worker's card may lack a decoder that others have."""
+    programs = _programs(brief.commands.request, scratch, node)
+    if programs.build() != brief.build:
         raise FarmError(
             f"{programs.ffmpeg_path} on {os.uname().nodename} is not the build that this job "
             "began with; install the same one on every worker"
         )
-    target = context.scratch.new_file(context.request.output.suffix)
     try:
-        stored, damage = encode.encode_chunk(programs, found.commands, chunk, target)
-    except CannotSplitError as reason:
-        return reason
-    return Encoded(target, stored, str(get_worker().name), time.monotonic() - started, damage)
+        with scratch.folder() as folder:
+            return work(programs, brief.commands, folder)
+    except NoDecoderError:
+        with scratch.folder() as folder:
+            return work(programs, brief.commands.decoded_in_software(), folder)
 
 
-def encode_whole(context: Context, found: Survey) -> Finished:
-    target = context.scratch.new_file(context.request.output.suffix)
-    return Finished(target, *encode.encode_whole(_programs(context, WHOLE), found.commands, target))
-
-
-def join_chunks(
-    context: Context, found: Survey, chunks: Sequence[tuple[Path, StoredChunk]]
-) -> Finished | CannotSplitError:
-    target = context.scratch.new_file(context.request.output.suffix)
-    try:
-        damage = encode.join_chunks(_programs(context), found.commands, chunks, target)
-    except CannotSplitError as reason:
-        return reason
-    return Finished(target, sum(stored.frames for _, stored in chunks), damage)
-
-
-def _programs(context: Context, chunk_number: int | None = None) -> Programs:
-    """This worker's ffmpeg. With a chunk's number, the lines that it prints count as progress."""
-    worker = get_worker()
-    request, scratch = context.request, context.scratch
-    if not scratch.lease.exists():
+def _programs(request: Request, scratch: Scratch | None, node: Node) -> Programs:
+    if scratch and not scratch.lease.exists():
         raise FarmError(
             f"{os.uname().nodename} cannot see {scratch.path.parent}; "
             "the input and output must have the same paths on every machine"
         )
-    lines = 0
 
-    def watch(new_lines: int) -> None:
-        nonlocal lines
-        if not scratch.lease.exists():
+    def watch(lines: int) -> None:
+        if scratch and not scratch.lease.exists():
             raise FarmError("the job was stopped")
-        lines += new_lines
-        if new_lines and chunk_number is not None:
-            worker.log_event(context.topic, (chunk_number, lines))
+        node.report(lines)
 
-    return Programs(
-        find(request.ffmpeg),
-        request.directory if request.directory.is_dir() else scratch.path,
-        worker.gpu if isinstance(worker, PinnedWorker) else None,
-        watch,
-    )
+    directory = request.directory if request.directory.is_dir() else request.input.parent
+    return Programs(find(request.ffmpeg), directory, node.gpu, watch)

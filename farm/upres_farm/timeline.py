@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from fractions import Fraction
 from itertools import pairwise
 
@@ -24,6 +25,20 @@ _SEEK_BY_PTS = ("mov", "matroska", "nut")
 SHORTEST_CHUNK = 100
 LONGEST_CPU_CHUNK = 1000
 LONGEST_GPU_CHUNK = 10_000
+FEWEST_FRAMES = 3  # an encoder that gets fewer does not show its B-frame delay in the timestamps
+
+SHARED_FRAMES = 12  # that two chunks compare beyond their overlap: more than a run of B-frames
+LONGER_LEAD_IN = 36  # frames, for a filter whose state has not settled: two GOPs of a DVD
+LONGEST_RUN_UP = 10_000  # frames that a chunk may decode only to reach its start
+
+
+class Start(IntEnum):
+    """How a chunk's decoder gets to its first frame. Later ways cost more, and are surer."""
+
+    NEAREST = 0  # from the keyframe before it
+    EARLIER = 1  # from two keyframes further back
+    PRIMED = 2  # the same, after the stream's first packet and its keyframes up to there
+    BEGINNING = 3  # through every frame
 
 
 @dataclass(frozen=True)
@@ -31,15 +46,22 @@ class Chunk:
     """One piece of work. Timestamps count in `time_base` from the output's origin."""
 
     number: int
+    start: Start
     time_base: Fraction
     pts: Sequence[int]  # of the frames that it keeps
-    lead_in: int  # frames of overlap before them
+    next_pts: int | None  # of the next chunk's first frame
     start_pts: int | None  # the first frame to filter; None at the start of the file
     end_pts: int | None  # the first frame not to filter; None at the end of the file
-    has_overlap: bool
-    # Where to start reading, on the file's own clock; None is its start. A later entry is
-    # further back, for when an earlier one does not deliver every frame.
-    seeks_us: Sequence[int | None]
+    head: Sequence[int]  # the frames that it compares with the chunk before it
+    tail: Sequence[int]  # and with the one after it
+    seek_us: int | None = None  # where to start reading, on the file's own clock
+    skip_until: int | None = None  # with Start.PRIMED: of the packets before this, only a few are decoded
+    skips_keyframes: bool = False  # because there are too many
+
+    @property
+    def decodes_everything(self) -> bool:
+        """From the file's first packet on, as a single run does."""
+        return self.seek_us is None and self.skip_until is None
 
 
 @dataclass(frozen=True)
@@ -88,35 +110,56 @@ class Timeline:
             for slot, time in zip(slots, self.pts, strict=True)
         )
 
-    def cut(self, count: int, overlap: Overlap) -> list[int]:
-        """The first frame of each of `count` chunks of about one length, then the frame count.
+    def cut(self, count: int, overlap: Overlap, forced: Sequence[int] = (), reach: float = 1) -> list[int]:
+        """The first frame of each of about `count` chunks of one length, then the frame count.
 
-        A cut moves a little if that puts its overlap on a keyframe, where no decoding is wasted.
+        A cut moves by up to `reach` such lengths to a `forced` key frame, since a chunk starts with a key
+        frame. Otherwise it moves a little if that puts its overlap on one of the input's, to save decoding.
         """
         total = len(self.pts)
-        cuts = {0, total}
+        cheap = [frame + overlap.before for frame in self.keyframes]
+        cuts = [0]
         for number in range(1, count):
             even = number * total // count
-            at = bisect_left(self.keyframes, even - overlap.before)
-            near = [frame + overlap.before for frame in self.keyframes[max(at - 1, 0) : at + 1]]
-            near = [frame for frame in near if abs(frame - even) <= total // count // 8]
-            cuts.add(min(near, key=lambda frame: abs(frame - even), default=even))
-        return sorted(cuts)
+            cut = _nearest(forced, even, reach * total / count)
+            cut = _nearest(cheap, even, total // count // 8) if cut is None else cut
+            cut = even if cut is None else cut
+            if cuts[-1] + FEWEST_FRAMES <= cut <= total - FEWEST_FRAMES:
+                cuts.append(cut)
+        return [*cuts, total]
 
-    def chunk(self, number: int, cuts: Sequence[int], overlap: Overlap) -> Chunk:
+    def chunk(self, number: int, cuts: Sequence[int], overlap: Overlap, start: Start, settles: bool) -> Chunk:
+        """`settles` says that a filter keeps a state, which a longer lead-in may bring to a single run's."""
         first, end = cuts[number], cuts[number + 1]
-        first_read, end_read = max(first - overlap.before, 0), end + overlap.after
+        first_read = max(first - overlap.before, 0)
         key = bisect_right(self.keyframes, first_read) - 1
-        seeks = [self.seeks_us[at] if at > 0 and self.seeks_us[at] > 0 else None for at in (key, key - 2)]
+        if start > Start.NEAREST:
+            if settles:
+                first_read = max(first_read - LONGER_LEAD_IN, self.keyframes[key - 1] if key > 0 else 0)
+            key -= 2
+        leaps = key > 0 and self.seeks_us[key] > 0
         return Chunk(
             number,
+            start,
             self.time_base,
             self.pts[first:end],
-            lead_in=first - first_read,
+            next_pts=self._time(end),
             start_pts=self.pts[first_read] if first_read else None,
-            end_pts=self.pts[end_read] if end_read < len(self.pts) else None,
-            has_overlap=overlap != Overlap(),
-            seeks_us=list(dict.fromkeys(seeks)),
+            end_pts=self._time(end + overlap.after),
+            head=self._shared(first, overlap),
+            tail=self._shared(end, overlap),
+            seek_us=self.seeks_us[key] if leaps and start < Start.PRIMED else None,
+            skip_until=self.pts[self.keyframes[key]] if leaps and start == Start.PRIMED else None,
+            skips_keyframes=4 * len(self.keyframes) > len(self.pts),
+        )
+
+    def _time(self, frame: int) -> int | None:
+        return self.pts[frame] if frame < len(self.pts) else None
+
+    def _shared(self, cut: int, overlap: Overlap) -> Sequence[int]:
+        is_inside = 0 < cut < len(self.pts)
+        return (
+            self.pts[max(cut - overlap.before, 0) : cut + overlap.after + SHARED_FRAMES] if is_inside else ()
         )
 
 
@@ -132,6 +175,12 @@ def check_audio_clock(times: Sequence[float]) -> None:
     for earlier, later in pairwise(times):
         if not -JUMP_BACK_SECONDS <= later - earlier <= JUMP_SECONDS:
             raise CannotSplitError(f"the audio's timestamps jump from {earlier:.3f} s to {later:.3f} s")
+
+
+def _nearest(frames: Sequence[int], wanted: int, reach: float) -> int | None:
+    at = bisect_left(frames, wanted)
+    near = [frame for frame in frames[max(at - 1, 0) : at + 1] if abs(frame - wanted) <= reach]
+    return min(near, key=lambda frame: abs(frame - wanted), default=None)
 
 
 def _without_second_fields(video: Stream, packets: Sequence[Packet]) -> Iterator[Packet]:

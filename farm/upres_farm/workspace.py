@@ -25,24 +25,37 @@ class Scratch:
     """
 
     path: Path
+    lease: Path
 
-    @property
-    def lease(self) -> Path:
-        return self.path / "lease"
+    def sublet(self) -> "Scratch":
+        """With a lease of its own, so that one task can be stopped."""
+        lease = self.path / unique_name(".lease")
+        lease.touch()
+        return Scratch(self.path, lease)
 
-    def new_file(self, suffix: str) -> Path:
-        return self.path / unique_name(suffix)
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        """For one try of one task. It stays if that succeeds."""
+        path = self.path / unique_name()
+        path.mkdir()
+        try:
+            yield path
+        except BaseException:
+            shutil.rmtree(path, ignore_errors=True)
+            raise
 
 
 class Workspace:
-    def __init__(self, output: Path) -> None:
-        name = os.fsencode(output.name)
-        short = output.name if len(name) <= LONGEST_NAME else hashlib.sha256(name).hexdigest()
-        self.path = output.with_name(f".{short}{SUFFIX}")
+    def __init__(self, output: Path, *, discards: bool = False) -> None:
+        """If the job `discards` its output, no folder is made for that."""
+        folder = next(each for each in output.parents if each.is_dir() or not discards)
+        name = os.fsencode(output.relative_to(folder))
+        is_usable = len(name) <= LONGEST_NAME and b"/" not in name
+        self.path = folder / f".{output.name if is_usable else hashlib.sha256(name).hexdigest()}{SUFFIX}"
         self.manifest = self.path / "manifest.json"
 
-    def chunk(self, number: int) -> Path:
-        return self.path / f"{number:06}.chunk"
+    def chunk(self, number: int, video: int) -> Path:
+        return self.path / (f"{number:06}.{video}.chunk" if video else f"{number:06}.chunk")
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -63,7 +76,8 @@ class Workspace:
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:
-        scratch = Scratch(self.path / f"scratch-{unique_name()}")
+        path = self.path / f"scratch-{unique_name()}"
+        scratch = Scratch(path, path / "lease")
         scratch.path.mkdir()
         scratch.lease.touch()
         try:

@@ -1,7 +1,6 @@
-"""A real scheduler with worker processes that get killed, and the local cluster."""
+"""Jobs and workers that get killed, on the cluster that farm/kubernetes.yaml describes."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -12,10 +11,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+import yaml
 from farm_support import (
     OPEN_GOP,
     arguments,
-    farm,
     frames,
     make_clip,
     reports,
@@ -23,15 +22,20 @@ from farm_support import (
     workspace,
     wrap_ffmpeg,
 )
+from support.ffmpeg import execute
+from support.settings import ROOT
 from upres_farm.cli import main
-from upres_farm.cluster import LOOPBACK, Gpu, find_gpus, local_client
 from upres_farm.manifest import Manifest
 
 VF = "uwtdenoise=preset=fast:radius=2"
-PRIVATE = ["--host", LOOPBACK, "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"]
+LOOPBACK = "127.0.0.1"
+SPEC = {
+    (each["kind"], each["metadata"]["name"]): each
+    for each in yaml.safe_load_all((ROOT / "farm/kubernetes.yaml").read_text())
+}
 # A chunk's ffmpeg needs a ticket. Without one it leaves its process number and waits, as a slow one would.
 TURNSTILE = """
-case "$*" in *trim=*)
+case "$*" in *stats_enc_post*)
     touch waiting/$$
     until [ -e open ]; do
         for ticket in tickets/*; do rmdir "$ticket" 2>/dev/null && break 2; done
@@ -87,16 +91,58 @@ def let_through(count):
         tempfile.mkdtemp(dir="tickets")
 
 
+def pod(name):
+    return SPEC["Deployment", name]["spec"]["template"]
+
+
+def pod_command(name, *replacements):
+    """What Kubernetes would start, but on loopback."""
+    [container] = pod(name)["spec"]["containers"]
+    words = [*container["command"], *container.get("args", []), "--host", LOOPBACK]
+    return [dict(replacements).get(word, word) for word in words]
+
+
+def mount_tls_files(monkeypatch):
+    """The secret and the config map, in the test's folder."""
+    certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=farm"
+    execute(["openssl", *certificate.split(), "-keyout", "farm.key", "-out", "farm.pem"])
+    configuration = SPEC["ConfigMap", "upres-farm"]["data"]["tls.yaml"]
+    Path("tls.yaml").write_text(configuration.replace("/etc/farm", str(Path.cwd())))
+    monkeypatch.setenv("DASK_CONFIG", str(Path("tls.yaml").absolute()))
+
+
+def test_kubernetes_objects_fit_together():
+    service = SPEC["Service", "upres-scheduler"]["spec"]
+    [port] = (str(each["port"]) for each in service["ports"])
+    assert service["selector"] == pod("upres-scheduler")["metadata"]["labels"]
+    assert port in pod_command("upres-scheduler")
+    assert f"tls://upres-scheduler:{port}" in pod_command("upres-worker")
+    for name in ("upres-scheduler", "upres-worker"):
+        assert SPEC["Deployment", name]["spec"]["selector"]["matchLabels"] == pod(name)["metadata"]["labels"]
+        volumes = {each["name"]: each for each in pod(name)["spec"]["volumes"]}
+        mounts = {
+            each["mountPath"]: volumes[each["name"]]
+            for each in pod(name)["spec"]["containers"][0]["volumeMounts"]
+        }
+        assert ("ConfigMap", mounts["/etc/dask"]["configMap"]["name"]) in SPEC
+        assert "secret" in mounts["/etc/farm"]
+
+
 @pytest.mark.slow
-def test_killed_worker_and_killed_job():
+def test_killed_worker_and_killed_job(monkeypatch):
+    mount_tls_files(monkeypatch)
     clip = make_clip("in.ts", *OPEN_GOP, frames=48)
     with ExitStack() as stack:
-        common = [*PRIVATE, "--scheduler-file", "scheduler.json"]
-        stack.enter_context(python("distributed.cli.dask_scheduler", *common, "--port", "0"))
-        for _ in range(2):
-            stack.enter_context(python("distributed.cli.dask_worker", *common, "--nthreads=1", "--no-nanny"))
+        scheduler = pod_command("upres-scheduler", ("8786", "0"))
+        stack.enter_context(python(*scheduler, "--scheduler-file", "scheduler.json"))
         published = until(lambda: Path("scheduler.json").exists() and Path("scheduler.json").read_text())
-        words = gated_job(clip, VF, "--scheduler", json.loads(published)["address"])
+        address = json.loads(published)["address"]
+        assert address.startswith(f"tls://{LOOPBACK}:")
+        for name in ("first", "second"):
+            changes = ("tls://upres-scheduler:8786", address), ("4", "1"), ("$(POD_NAME)", name)
+            stack.enter_context(python(*pod_command("upres-worker", *changes)))
+        tls = ["--tls-ca-file", "farm.pem", "--tls-cert", "farm.pem", "--tls-key", "farm.key"]
+        words = gated_job(clip, VF, "--scheduler", address, *tls)
         job = stack.enter_context(python("upres_farm", *words))
 
         until(lambda: len(waiting()) == 2)
@@ -122,7 +168,7 @@ def test_killed_worker_and_killed_job():
 
 
 def test_terminated_job_stops_its_ffmpeg_and_keeps_its_chunks():
-    words = gated_job(make_clip("in.mp4"), "null")
+    words = gated_job(make_clip("in.mp4"), "null", "--no-progress")
     let_through(1)
     with python("upres_farm", *words) as job:
         until(lambda: chunks_done() == 1 and waiting())
@@ -130,43 +176,10 @@ def test_terminated_job_stops_its_ffmpeg_and_keeps_its_chunks():
         assert "another upres-farm" in reports()[0]["error"]
         job.send_signal(signal.SIGTERM)
         assert job.wait(60) == 1
-    assert "interrupted" in reports()[0]["error"]
+    assert reports()[0]["status"] == "interrupted"
+    assert (
+        Path("upres_farm.log").read_text()
+        == "upres-farm: interrupted; run the same command again to resume\n"
+    )
     until(lambda: not waiting())
     assert sorted(path.suffix for path in workspace("out.mkv").iterdir()) == ["", ".chunk", ".json"]
-
-
-def test_local_cluster_listens_on_loopback_only():
-    with local_client([Gpu("GPU-a", 3), Gpu("GPU-b", 4)], None) as client:
-        assert sorted(client.nthreads().values()) == [3, 4]
-        listening = [each for each in psutil.Process().net_connections() if each.status == psutil.CONN_LISTEN]
-    assert {each.laddr.ip for each in listening} == {LOOPBACK}
-
-
-@pytest.mark.parametrize(("log", "threads"), [("", "-threads 1"), ("Uploading software frames", "")])
-def test_decoder_keeps_its_threads_only_if_nvdec_declines(log, threads):
-    """The wrapper notes the decoder's options, and decodes in software."""
-    script = f"""
-    case "$*" in *trim=*) echo "$CUDA_DEVICE_MAX_CONNECTIONS $*" | sed 's/ -[sc][eo].*//' >>runs; esac
-    for word; do shift; case "$word" in -hwaccel*|cuda) ;; *) set -- "$@" "$word"; esac; done
-    echo {log} >&2"""
-    clip = make_clip("in.mp4", frames=24)
-    farm(clip, "out.mkv", "null", "--decoder", "nvdec", "--ffmpeg", wrap_ffmpeg(script))
-    runs = {(line[0], line.rpartition("cuda")[2].strip()) for line in Path("runs").read_text().splitlines()}
-    assert runs == {("1", threads)}
-
-
-def test_workers_are_pinned_to_the_gpus(monkeypatch):
-    wrapper = wrap_ffmpeg('case "$*" in *trim=*) echo "$CUDA_VISIBLE_DEVICES" >>devices; esac')
-    listing = Path("bin/nvidia-smi")
-    listing.write_text("#!/bin/sh\necho 'GPU-a, NVIDIA H100 80GB HBM3'\necho 'GPU-b, NVIDIA L4'\n")
-    listing.chmod(0o755)
-    monkeypatch.setenv("PATH", str(wrapper.parent), prepend=os.pathsep)
-    assert find_gpus() == []
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
-    assert find_gpus() == [Gpu("1", 4)]
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
-    assert find_gpus() == [Gpu("GPU-a", 7), Gpu("GPU-b", 4)]
-
-    report = farm(make_clip("in.mp4"), "out.mkv", "null", "--ffmpeg", wrapper, "--streams", 1)
-    assert {chunk["worker"] for chunk in report["chunks"]} == {"gpu-0", "gpu-1"}
-    assert set(Path("devices").read_text().split()) == {"GPU-a", "GPU-b"}

@@ -1,19 +1,13 @@
-"""The command line: folders, names, refusals, the bar and the report."""
+"""The command line: folders, names, refusals, dry runs and the report."""
 
-import io
 import json
-import random
-from fractions import Fraction
-from itertools import pairwise
+import os
 from pathlib import Path
 
 import pytest
 from farm_support import arguments, describe, farm, frames, make_clip, reports, workspace, wrap_ffmpeg
 from support.ffmpeg import execute
-from upres_farm.chain import Overlap
 from upres_farm.cli import main
-from upres_farm.progress import Progress, bar
-from upres_farm.timeline import Timeline, chunk_count
 
 AWKWARD = '-it\'s a "b":c %d?#[1]\n'
 
@@ -39,11 +33,14 @@ def test_folder_goes_on_past_a_bad_file(capsys):
         Path("in", name).write_text("not a video")
 
     Path("in/linked").symlink_to("deep")
+    Path("in/loop.mp4").symlink_to("loop.mp4")
+    os.mkfifo("in/pipe.ts")
 
     farm("in", "in/out", "hflip", "--extension", "mkv", status=1)
     assert "not named like a video: .txt, links to folders\n" in capsys.readouterr().err
     found = {Path(each["input"]).stem: (each["status"], each["frames"]) for each in reports()}
-    assert found == {"bad": ("failed", 0), "old": ("skipped", 0), "short": ("done", 3), "long": ("done", 24)}
+    failed = dict.fromkeys(["bad", "loop", "pipe"], ("failed", 0))
+    assert found == failed | {"old": ("skipped", 0), "short": ("done", 3), "long": ("done", 24)}
     assert "Invalid data" in reports()[0]["error"]
     outputs = {str(path.relative_to("in/out")) for path in Path("in/out").rglob("*")}
     assert outputs == {"old.mkv", "short.mkv", "deep", "deep/long.mkv"}
@@ -55,6 +52,9 @@ def test_output_is_replaced_only_on_request_and_only_by_a_finished_file(capsys):
     output.write_text("precious")
     assert main(arguments(clip, output, "null")) == 2
     assert "--overwrite" in capsys.readouterr().err
+    workspace("out.mkv").mkdir()  # as a job leaves it that is killed just after publishing
+    assert main(arguments(clip, output, "null")) == 2
+    assert f"left chunks in {workspace('out.mkv').absolute()}" in capsys.readouterr().err
     assert "nosuchfilter" in farm(clip, output, "nosuchfilter", "--overwrite", status=1)["error"]
     assert output.read_text() == "precious"
     assert not workspace("out.mkv").exists()
@@ -63,17 +63,46 @@ def test_output_is_replaced_only_on_request_and_only_by_a_finished_file(capsys):
 
 
 def test_null_output_checks_every_chunk_and_stores_nothing(capsys):
-    report = farm(make_clip("in.mp4"), "-", "hflip", encoder=["-f", "null"])
+    Path("in/deep").mkdir(parents=True)
+    make_clip("in/deep/a.mp4")
+    report = farm("in", "-", "hflip", encoder=["-f", "null"])
     assert [chunk["frames"] for chunk in report["chunks"]] == [12, 12, 12]
     assert json.loads(Path("report.json").read_text())["frames"] == 36
-    assert not list(Path().glob("*null*"))
+    assert sorted(os.listdir()) == ["in", "report.json"]
     assert "100%  36/36 frames" in capsys.readouterr().err
 
 
-def test_another_ffmpeg_is_named_as_the_cause():
-    stock = wrap_ffmpeg('case "$*" in *-filters) exit 0;; *lutsr*) exit 1; esac')
-    report = farm(make_clip("in.mp4", frames=1), "out.mkv", "lutsr", "--ffmpeg", stock, status=1)
-    assert "is not upres's ffmpeg" in report["error"]
+@pytest.mark.parametrize(
+    ("vf", "encoder", "message"),
+    [("lutsr", "ffv1", "is not upres's ffmpeg"), ("null", "h266_nvenc", "has no encoder h266_nvenc")],
+)
+def test_what_ffmpeg_lacks_is_said_once(vf, encoder, message, capsys):
+    stock = wrap_ffmpeg('case "$*" in *-filters) echo null; exit 0;; *lutsr*) exit 1; esac')
+    Path("in").mkdir()
+    os.link(make_clip("in/a.mp4", frames=1), "in/b.mp4")
+    farm("in", "out", vf, "--ffmpeg", stock, encoder=["-c:v", encoder], status=1)
+    assert [message in each["error"] for each in reports()] == [True, True]
+    assert capsys.readouterr().err.count(message) == 1
+
+
+def test_dry_run_shows_the_plan_and_writes_nothing(capsys):
+    clip = make_clip("in.mp4")
+    assert farm(clip, "new/", "bwdif=0", "--dry-run")["status"] == "planned"
+    assert capsys.readouterr().out.splitlines()[:4] == [
+        f"{clip} -> {Path('new/in.mp4').absolute()}",
+        "  36 frames in 3 chunks, of which 0 are done",
+        "  cuts at input frames 11 24",
+        "  overlap: 1 frames before, 1 after",
+    ]
+    farm(clip, "new/", "tmix", "--dry-run")
+    assert "run whole because the filter tmix" in capsys.readouterr().out
+    assert sorted(os.listdir()) == ["in.mp4", "report.json"]
+
+
+def test_error_names_the_output_and_not_a_scratch_file():
+    error = farm(make_clip("in.mp4", frames=1), "out.xyz", "null", status=1)["error"]
+    assert str(Path("out.xyz").absolute()) in error
+    assert "rehearsal" not in error
 
 
 def test_no_option_is_ignored_in_silence():
@@ -84,7 +113,11 @@ def test_no_option_is_ignored_in_silence():
 
 
 def test_format_of_several_files_is_refused():
-    assert "several files" in farm(make_clip("in.mp4"), "out.m3u8", "null", encoder=[], status=1)["error"]
+    planes = ["-c:v", "rawvideo", "-f", "image2", "-update", "1"]  # to out.y, out.U and out.V
+    assert (
+        "several files"
+        in farm(make_clip("in.mp4", frames=1), "out.y", "null", encoder=planes, status=1)["error"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,6 +129,15 @@ def test_format_of_several_files_is_refused():
         ("in out --extension mkv", "would both become"),
         ("in/a.mp4 /dev/null --overwrite", "needs -f null"),
         ("in/a.mp4 out.mkv --report in/a.mp4", "would replace a video"),
+        ("in/a.mp4 out.mkv --report /proc/report.json", "cannot be written"),
+        ("in/a.mp4 out.mkv --extension .", "is not an extension"),
+        ("in/a.mp4 out.mkv -- --also out.mkv", "named twice"),
+        ("in/a.mp4 out.mkv -- --also - -f null", "one of several"),
+        ("in/a.mp4 out.mkv -- --rung -b:v 1M", "ends in .m3u8 or .mpd"),
+        ("in/a.mp4 out.m3u8 -- -b:v:1 1M --rung --rung", "behind a --rung"),
+        ("in/a.mp4 out.m3u8 -- --rung -c:a aac", "for the whole ladder"),
+        ("in/a.mp4 out.m3u8 -- -hls_segment_filename x", "read back"),
+        ("in/a.mp4 out.mkv --input-options -an", "after the --"),
         ("in/a.mp4 out.mkv -- -filter:v hflip", "--vf"),
         ("in/a.mp4 out.mkv -- -y", "--overwrite"),
         ("in/a.mp4 out.mkv -- -crf", "lacks its value"),
@@ -111,47 +153,3 @@ def test_refusal(words, message, capsys, monkeypatch):
     Path("in/a.mov").touch()
     assert main(["run", "--vf", "null", *words.split()]) == 2
     assert message in capsys.readouterr().err
-
-
-def test_bar_shows_rate_and_time_left():
-    assert bar(250, 1000, 10) == "[#####...............]  25%  250/1000 frames  10.0 fps  0:01:15 left"
-
-
-def test_resumed_frames_do_not_count_in_the_rate():
-    stream = io.StringIO()
-    progress = Progress(stream, 1, show_bar=True)
-    progress.begin(Path("out"), 100, {0: 50})
-    progress.close()
-    assert "50/100 frames  0.0 fps" in stream.getvalue()
-
-
-def test_failed_job_does_not_end_on_a_full_bar():
-    stream = io.StringIO()
-    progress = Progress(stream, 1, show_bar=True)
-    progress.begin(Path("out"), 100, {0: 4})
-    progress.end(Path("out"), failed=True)
-    progress.close()
-    assert not stream.getvalue()
-
-
-def test_chunks_cover_every_frame_once_and_seek_before_their_overlap():
-    generator = random.Random(1)
-    for _ in range(300):
-        total = generator.randint(1, 60)
-        pts = sorted(generator.sample(range(1000), total))
-        keys = sorted({0, *generator.choices(range(total), k=5)})
-        timeline = Timeline(Fraction(1, 10**6), pts, keys, [pts[key] for key in keys])
-        overlap = Overlap(generator.randint(0, 9), generator.randint(0, 9))
-        cuts = timeline.cut(generator.randint(1, total), overlap)
-        chunks = [timeline.chunk(number, cuts, overlap) for number in range(len(cuts) - 1)]
-        assert [time for chunk in chunks for time in chunk.pts] == pts
-        for chunk, (first, end) in zip(chunks, pairwise(cuts), strict=True):
-            read = [time for time in pts if (chunk.start_pts or 0) <= time < (chunk.end_pts or 1000)]
-            assert read == pts[max(first - overlap.before, 0) : end + overlap.after]
-            assert read[chunk.lead_in] == pts[first]
-            assert all(seek is None or seek <= read[0] for seek in chunk.seeks_us)
-
-
-@pytest.mark.parametrize(("frames", "count"), [(50, 1), (350, 3), (40_000, 7), (80_000, 14)])
-def test_chunk_count_fills_the_streams(frames, count):
-    assert chunk_count(frames, 7, on_gpu=True) == count

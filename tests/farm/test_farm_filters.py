@@ -3,17 +3,32 @@
 import os
 
 import pytest
-from farm_support import assert_split_exactly, farm, frames, make_clip, single_run
+from farm_support import (
+    LOSSLESS_H264,
+    assert_split_exactly,
+    caption,
+    captioned_clip,
+    captions,
+    farm,
+    frames,
+    make_clip,
+    single_run,
+)
 from support.ffmpeg import NVDEC
 from support.filters import LUTSR
 from support.standin import STANDINS, cuda_filter
 from upres_farm.chain import SPLITTABLE, Chain, Overlap
-from upres_farm.cluster import Gpu
 from upres_farm.errors import CannotSplitError
+from upres_farm.local import Gpu
 
 CPU_CHAINS = [
     "null,crop=60:44:2:2,pad=iw+4:ih+4:2:2,scale=w=-2:h=40,format=yuv422p10,hflip,vflip,transpose,unsharp,"
     "setsar=2,setdar=16/9,setparams=range=tv",
+    "deblock=filter=strong,zscale=w=48:h=36:dither=error_diffusion,fillborders=2:2:2:2,drawbox=4:4:8:8:t=fill,"
+    "delogo=8:8:8:8,cas=0.5,gblur,deband,gradfun,nlmeans=r=3:p=3,median,chromashift=cbh=1,sidedata=delete",
+    "colorspace=bt709:iall=bt601-6-625,eq=1.1,hue=h=9,negate,limiter=20:200,lutyuv=y=val+1,lut=c1=val-1,"
+    "curves=vintage,colorlevels=rimin=0.1,colorbalance=rs=0.1,colorchannelmixer=rg=0.1,vibrance=0.2,"
+    "lutrgb=r=val/2,lut1d,lut3d,tonemap=hable,format=yuv420p",
     "setfield=tff,bwdif,yadif=mode=1",
     "lutsr=2:preset=fast,srcnn=1.25:preset=fast",
     "uwtdenoise=preset=fast:radius=2:lookahead=1,mfsr=2:preset=fast:radius=1",
@@ -25,7 +40,9 @@ CUDA_CHAINS = [
 ]
 
 
-@pytest.mark.parametrize("vf", CPU_CHAINS, ids=["spatial", "deinterlacers", "upscalers", "temporal"])
+@pytest.mark.parametrize(
+    "vf", CPU_CHAINS, ids=["spatial", "repair", "colour", "deinterlacers", "upscalers", "temporal"]
+)
 def test_chain_is_exact(vf):
     assert_split_exactly(make_clip("in.mp4"), vf)
 
@@ -34,6 +51,28 @@ def test_chain_is_exact(vf):
 @pytest.mark.parametrize("vf", CUDA_CHAINS, ids=["downloaded", "to-software-encoder"])
 def test_cuda_chain_is_exact(vf):
     assert_split_exactly(make_clip("in.mp4", size="192x128"), vf, decoder=["-init_hw_device", "cuda", *NVDEC])
+
+
+@pytest.mark.gpu
+def test_cuts_are_proved_on_nvdecs_frames():
+    """With captions, a deinterlacer's state and two outputs, every tap has CUDA frames to read."""
+    interlaced = {"options": ["-bf", "2", "-flags", "+ildct"], "vf": "setfield=tff"}
+    clip = captioned_clip("in.ts", list(map(caption, range(48))), size="192x128", **interlaced)
+    vf, small = "bwdif_cuda=deint=interlaced,lutsr_cuda=2", "lutsr_cuda=w=96:h=64"
+    encoder = [*LOSSLESS_H264, "--also", "small.mkv", "-vf", small, *LOSSLESS_H264]
+    report = farm(clip, "farm.mkv", vf, encoder=encoder)
+    assert (report["why_whole"], len(report["chunks"])) == (None, 4)
+    for output, filters in (("farm.mkv", vf), ("small.mkv", f"{vf},{small}")):
+        single_run(clip, "single.mkv", filters, *LOSSLESS_H264, decoder=NVDEC)
+        assert frames(output) == frames("single.mkv")
+        assert captions(output) == captions("single.mkv")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("encoder", [["-c:v", "libaom-av1", "-cpu-used", "8"], ["-c:v", "ffv1"]])
+def test_stock_cuda_filter_takes_what_nvdec_may_not(encoder):
+    report = farm(make_clip("in.mkv", *encoder, size="192x128"), "out.mkv", "bwdif_cuda,lutsr_cuda=2")
+    assert (report["frames"], report["why_whole"]) == (36, None)
 
 
 @pytest.mark.parametrize("decoder", ["nvdec", "software"])
@@ -71,8 +110,9 @@ def test_overlaps_add_along_a_chain():
         ("crop=32:32:if(isnan(x)\\,0\\,x+1):0", "frame to frame"),
         ("scale=w=64+2*t:h=64:eval=frame", "frame to frame"),
         ("scale=/w=width.txt", "from a file"),
-        ("bwdif=deint=interlaced", "distant frames"),
-        ("yadif=0:-1:1", "distant frames"),
+        ("yadif=0:-1:1,bwdif", "one deinterlacer"),
+        ("uwtdenoise=grain_table=grain.txt", "writes one grain_table"),
+        ("sidedata=select:A53_CC", "drops frames"),
     ],
 )
 def test_chain_is_refused(vf, reason):
@@ -83,7 +123,7 @@ def test_chain_is_refused(vf, reason):
 def test_quoted_text_is_not_syntax():
     chain = Chain(r"lutsr_cuda@a=model='t;[1],lutsr_cuda\:n.gz', mfsr_cuda,srcnn=model=srcnn_cuda,scale_cuda")
     chain.check()
-    assert chain.model_files() == ["t;[1],lutsr_cuda:n.gz", "srcnn_cuda"]
+    assert chain.files() == ["t;[1],lutsr_cuda:n.gz", "srcnn_cuda"]
     twins = r"lutsr@a=model='t;[1],lutsr_cuda\:n.gz', mfsr,srcnn=model=srcnn_cuda,scale_cuda"
     assert chain.with_twins().text == twins
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from farm_support import (
     H264,
+    LOSSLESS_H264,
     OPEN_GOP,
     assert_split_exactly,
     describe,
@@ -23,7 +24,6 @@ from upres_farm.programs import Output
 from upres_farm.timeline import Timeline
 
 TEMPORAL = "bwdif=send_frame"  # wrong overlap frames would change its pixels
-LOSSLESS_H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-qp", "0"]
 SOUND = ["-f", "lavfi", "-i", "sine=d=1.5"]
 UNEVEN = "settb=1/1000,setpts=N*40+mod(N*N\\,7)*5+gte(N\\,20)*333"
 
@@ -182,7 +182,7 @@ def test_only_the_demuxers_errors_are_damage(demuxer, speaker, damage):
 
 def test_corrupt_frames_are_reported_or_refused():
     clip = make_clip("in.mkv", *H264, "-bf", "0", "-bsf:v", "noise=amount=eq(n\\,32)*20")
-    message = "the input is damaged in or near frames 24 to 35: some frames are corrupt"
+    message = "the input is damaged in or near frames 12 to 35: some frames are corrupt"
     assert farm(clip, "out.mkv", "null")["messages"] == [message]
     assert farm(clip, "strict.mkv", "null", encoder=["-xerror", "-c:v", "ffv1"], status=1)["error"]
 
@@ -200,6 +200,25 @@ def test_stream_without_timestamps_runs_whole():
     report = farm(make_clip("in.h264"), "out.mkv", "null")
     assert "no timestamp" in report["why_whole"]
     assert report["frames"] == 36
+
+
+def test_tiny_chunks_keep_the_duration():
+    """x264 shows its B-frame delay only from the third frame on."""
+    encoder = ["-c:v", "libx264", "-x264-params", "b-adapt=0"]
+    report = farm(make_clip("in.mp4", frames=7), "out.mp4", "null", encoder=encoder, chunk_frames=2)
+    assert [chunk["frames"] for chunk in report["chunks"]] == [3, 4]
+    assert describe("out.mp4")["streams"][0]["duration"] == "0.280000"
+
+
+def test_input_options_reach_the_index_and_every_chunk():
+    """Without them the file's format cannot be told, and nothing else turns the pictures."""
+    clip = make_clip("in.bin", "-f", "rawvideo", "-pix_fmt", "gray", frames=24)
+    reading = "-f rawvideo -pixel_format gray -video_size 64x48 -display_rotation 90"
+    assert farm(clip, "out.mkv", "hflip", "--input-options", reading)["why_whole"] is None
+    single_run(clip, "single.mkv", "hflip", decoder=reading.split())
+    assert frames("out.mkv") == frames("single.mkv")
+    report = farm(clip, "part.mkv", "hflip", "--input-options", f"{reading} -ss 0.4")
+    assert (report["frames"], report["why_whole"]) == (14, "the input option -ss needs one unbroken run")
 
 
 def test_option_that_counts_frames_runs_whole():

@@ -2,14 +2,27 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
-from farm_support import H264, farm, frames, make_clip, single_run, workspace, wrap_ffmpeg
+from farm_support import (
+    H264,
+    LOSSLESS_H264,
+    captions,
+    farm,
+    frames,
+    make_clip,
+    single_run,
+    workspace,
+    wrap_ffmpeg,
+)
+from support.settings import FFMPEG, FFPROBE
 from upres_farm.errors import FarmError
 from upres_farm.manifest import Identity, Manifest
 
-STORED = Path(__file__).with_name("manifest-v1.json")
+VERSION_1 = Path(__file__).with_name("version-1")
+STORED = VERSION_1 / "sound/manifest.json"
 MANIFEST = workspace("out.mkv") / "manifest.json"
 FAIL_TO_JOIN = 'case "$*" in *concat*) [ -e "${0%/*}/broken" ] && exit 1; esac'
 
@@ -34,22 +47,73 @@ def resumed(report):
     return [chunk["resumed"] for chunk in report["chunks"]]
 
 
-def test_stored_manifest_resumes(run):
-    """Only the fingerprints of this machine's files are put into the stored one."""
-    stored, fresh = json.loads(STORED.read_text()), json.loads(MANIFEST.read_text())
-    stored["identity"] |= {key: fresh["identity"][key] for key in ("input", "build")}
-    stored["chunks"]["1"] |= {key: fresh["chunks"]["1"][key] for key in ("size", "header")}
-    MANIFEST.write_text(json.dumps(stored))
-    assert resumed(run()) == [False, True]
+def restore_version_1(name):
+    """A job as release 1.0.0 left it, with nothing edited. Its ffmpeg is a script that starts ours."""
+    shutil.copytree(VERSION_1 / name, workspace("out.mkv"))
+    [source] = workspace("out.mkv").glob("in.*")
+    changed = int(json.loads(MANIFEST.read_text())["identity"]["input"].split("-")[1])
+    os.utime(source.rename(source.name), ns=(changed, changed))
+    Path("ffmpeg").write_text('#!/bin/sh\nexec "$REAL_FFMPEG" "$@"\n')
+    Path("ffmpeg").chmod(0o755)
+    Path("ffprobe").symlink_to(FFPROBE)
+    return source.name
+
+
+@pytest.fixture
+def version_1(monkeypatch):
+    monkeypatch.setenv("REAL_FFMPEG", str(FFMPEG))
+
+    def finish(source, encoder=("-c:v", "ffv1", "-level", "3")):
+        report = farm(source, "out.mkv", "hflip", "--ffmpeg", "./ffmpeg", encoder=encoder)
+        single_run(source, "single.mkv", "hflip", *encoder)
+        assert frames("out.mkv") == frames("single.mkv")
+        return report
+
+    return finish
+
+
+def test_version_1_job_resumes_with_all_its_chunks(version_1):
+    report = version_1(restore_version_1("sound"))
+    assert resumed(report) == [True, True, False]
+    assert report["messages"] == ["resuming with 2 of 3 chunks done"]
+
+
+def test_version_1_chunk_that_is_damaged_or_misplaced_is_redone(version_1):
+    source = restore_version_1("sound")
+    overwrite_some_bytes(workspace("out.mkv") / "000000.chunk")
+    MANIFEST.write_text(json.dumps(json.loads(MANIFEST.read_text()) | {"cuts": [0, 12, 36]}))
+    assert resumed(version_1(source)) == [False, False]
+
+
+def test_version_1_chunk_whose_cut_was_wrong_is_redone(version_1):
+    report = version_1(restore_version_1("captions"), LOSSLESS_H264)
+    assert resumed(report) == [True, False]
+    assert captions("out.mkv") == captions("single.mkv")
+
+
+def overwrite_some_bytes(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.write(bytes(64))
+
+
+def test_damaged_chunks_are_redone(run):
+    os.truncate(workspace("out.mkv") / "000000.chunk", 1000)
+    overwrite_some_bytes(workspace("out.mkv") / "000001.chunk")
+    report = run()
+    assert resumed(report) == [False, False]
+    assert report["messages"][::2] == [
+        f"redoing chunk {n}, because its file is missing or damaged" for n in (0, 1)
+    ]
     single_run("in.mp4", "single.mkv", "hflip")
     assert frames("out.mkv") == frames("single.mkv")
 
 
-def test_damaged_chunk_is_redone(run):
-    os.truncate(workspace("out.mkv") / "000001.chunk", 1000)
+def test_edited_manifest_loses_only_the_chunks_that_it_misstates(run):
+    MANIFEST.write_text(json.dumps(json.loads(MANIFEST.read_text()) | {"cuts": [0, 12, 18, 24]}))
     report = run()
-    assert resumed(report) == [True, False]
-    assert "redoing chunk 1, because its file is missing or damaged" in report["messages"]
+    assert (resumed(report), report["frames"]) == ([True, False, False], 24)
+    assert report["messages"][0] == "redoing chunk 1, because its record in the manifest is damaged"
 
 
 def test_changes_redo_every_chunk_and_say_why(run):
@@ -66,14 +130,18 @@ def test_changes_redo_every_chunk_and_say_why(run):
 @pytest.mark.parametrize(
     ("new", "changes"),
     [
-        (Identity("a", {"encoder": "x"}, "1"), []),
-        (Identity("b", {"encoder": "x"}, "1"), ["the input changed"]),
-        (Identity("a", {"encoder": "y", "models": "m"}, "1"), ["the settings changed (encoder, models)"]),
-        (Identity("a", {"encoder": "x"}, "2"), ["the ffmpeg build changed"]),
+        (Identity("a", {"encoder": "x"}, "1", "p"), []),
+        (Identity("b", {"encoder": "x"}, "1", "p"), ["the input changed"]),
+        (Identity("a", {"encoder": "x"}, "1", "q"), ["the input changed"]),
+        (
+            Identity("a", {"encoder": "y", "models": "m"}, "1", "p"),
+            ["the settings changed (encoder, models)"],
+        ),
+        (Identity("a", {"encoder": "x"}, "2", "p"), ["the ffmpeg build changed"]),
     ],
 )
 def test_each_change_is_named_alone(new, changes):
-    assert new.changes_from(Identity("a", {"encoder": "x"}, "1")) == changes
+    assert new.changes_from(Identity("a", {"encoder": "x"}, "1", "p")) == changes
 
 
 @pytest.mark.parametrize("damage", [{"cuts": [0, 9, 5]}, {"cuts": [0, 9]}, {"chunks": []}, {"identity": {}}])
@@ -84,13 +152,13 @@ def test_damaged_manifest_is_noticed(damage):
 
 
 def test_later_manifest_is_left_alone():
-    Path("manifest.json").write_text('{"version": 2}')
-    with pytest.raises(FarmError, match="version 2"):
+    Path("manifest.json").write_text('{"version": 3}')
+    with pytest.raises(FarmError, match="version 3"):
         Manifest.load(Path("manifest.json"))
 
 
 def test_crashed_ffmpeg_is_run_again():
-    wrapper = wrap_ffmpeg('case "$*" in *trim=*) mkdir crashed 2>/dev/null && kill -9 $$; esac')
+    wrapper = wrap_ffmpeg('case "$*" in *stats_enc_post*) mkdir crashed 2>/dev/null && kill -9 $$; esac')
     report = farm(make_clip("in.mp4", frames=24), "out.mkv", "null", "--ffmpeg", wrapper)
     assert Path("crashed").exists()
     assert (report["frames"], report["why_whole"]) == (24, None)
@@ -103,7 +171,7 @@ def test_seek_that_lands_late_is_caught():
     report = farm(
         clip, "out.mkv", "bwdif=0", "--ffmpeg", wrap_ffmpeg(f"{late}\necho $* >>runs"), chunk_frames=20
     )
-    assert Path("runs").read_text().count("trim=start_pts") == 2
+    assert Path("runs").read_text().count("stats_enc_post:") == 3
     assert report["why_whole"] is None
     single_run(clip, "single.mkv", "bwdif=0")
     assert frames("out.mkv") == frames("single.mkv")

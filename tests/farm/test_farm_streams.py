@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from farm_support import H264, LOSSLESS, assert_split_exactly, describe, farm, make_clip
 from support.ffmpeg import ffmpeg
+from upres_farm.timecode import at_rate
 
 X265 = ["-c:v", "libx265", "-preset", "ultrafast"]
 SPLIT_AND_WHOLE = pytest.mark.parametrize("vf", ["hflip", "tmix"], ids=["split", "whole"])
@@ -75,6 +76,24 @@ def test_streams_that_are_left_out_are_named():
 def test_codec_that_a_transport_stream_would_bury_is_refused():
     clip = make_clip("in.mkv", *H264, "-c:a", "flac", frames=2, inputs=["-f", "lavfi", "-i", "sine=d=0.1"])
     assert "cannot hold flac" in farm(clip, "out.ts", "null", encoder=H264, status=1)["error"]
+
+
+@pytest.mark.parametrize(("source", "vf"), [("in.mxf", "bwdif=send_field"), ("in.mov", "fps=50")])
+def test_timecode_names_the_same_instant_at_another_rate(source, vf):
+    clip = make_clip(source, "-c:v", "mpeg2video", "-timecode", "09:59:59:20", frames=24)
+    farm(clip, "out.mov", vf)
+    assert describe("out.mov")["streams"][0]["tags"]["timecode"] == "09:59:59:40"
+
+
+def test_drop_frame_timecode_stays_so_only_where_that_exists():
+    assert at_rate("00:01:00;02", 29.97, 59.94) == "00:01:00;04"
+    assert at_rate("00:01:00;15", 29.97, 23.976) == "00:01:00:12"
+
+
+def test_relative_path_in_an_audio_option_is_found_at_the_join():
+    Path("filters.txt").write_text("volume=0.5")
+    clip = make_clip("in.mkv", *H264, "-c:a", "pcm_s16le", inputs=["-f", "lavfi", "-i", "sine=d=1.4"])
+    assert_split_exactly(clip, "hflip", encoder=[*LOSSLESS, "-c:a", "flac", "-/af", "filters.txt"])
 
 
 def test_hdr_metadata_and_timecode_pass_the_join():
