@@ -20,6 +20,7 @@ _MIXED_KNOBS = 16
 _PLANES = (slice(0, 4), slice(4, 5), slice(5, 6))  # Y, U and V among a cell's channels
 _FILE_UNIT = 256  # code values to 1 of a sample in the file's graph
 _LINEAR_CHANNELS = 10  # start with a high bias, so that they carry the picture to the last layer
+_CHROMA_LEAD = 0.5  # the part of a run in which chroma's weight falls to its last value
 _HARM_WEIGHT = 3  # of the log of a patch's error over Lanczos's, where it is the greater
 _SLIGHT_HARM = 0.15  # below this, which may be chance, that weight tapers to nothing
 _LOSS_SCALE = 8192  # keeps the gradients in fp16's range
@@ -83,8 +84,10 @@ class CellNetwork(Trainable):
         self.scale = scale
         self.working_type = working_type  # of the features
         self.rate = 5e-3 if width < 64 else 4e-3 if depth <= 6 else 3.5e-3
-        # A narrow network would otherwise give all its channels to luma.
-        self.chroma_weight = 0.6 if width < 64 else 0.3
+        # A narrow network gives all its channels to luma, unless chroma leads at first. The other scales
+        # inherit what x2 learns.
+        self.chroma_weights = (0.3, 0.3) if width >= 64 else (2.0 if scale == 2 else 0.5, 0.5)  # first, last
+        self.register_buffer("chroma_weight", torch.tensor(self.chroma_weights[0]))
         self.activate = centred_relu  # which a caller may compile
         self.batch = 64 if scale == 2 else 32  # the other scales have few steps, from x2's layers
         self.steps = 0  # of training, in all
@@ -102,6 +105,10 @@ class CellNetwork(Trainable):
         self.register_buffer("places", cell_weights()[..., None])
         means = torch.block_diag(*(torch.ones(count, 1) / count for count in self.outputs))
         self.register_buffer("means", functional.pad(means, (0, 0, 0, padded(len(means)) - len(means))))
+
+    def set_progress(self, progress: float) -> None:
+        first, last = self.chroma_weights
+        self.chroma_weight.fill_(last + (first - last) * max(1 - progress / _CHROMA_LEAD, 0))
 
     def frame_biases(self, knobs: Tensor) -> Tensor:
         """[n, 5] -> [n, layers, width]."""
