@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..footage.clips import Pairs
-from ..footage.resize import resize
+from ..footage.resize import resize, subsample
 from .cells import blocks, detail_cells, input_cells
 
 CELLS = 32  # a side of a patch
@@ -13,6 +13,8 @@ _EDGE_WEIGHT = 0.15  # of a patch's outermost cells, which are few in a real pic
 _SHARPENED_PERIOD = 4  # one patch in so many
 _GRAY_PERIOD = 19
 _NOISE_PERIOD = 161
+_SMOOTH_PERIOD = 29
+_SMOOTH_KNOTS = 9  # along the side of a patch
 # Of luma and chroma, in squared code values: a patch's weight is 1 / (error + floor). That of clean video is
 # low, so that a soft picture, which Lanczos all but recovers, still counts. That of encoded video is higher,
 # since its flat patches would otherwise outweigh the detail, where most of a frame's error lies.
@@ -56,6 +58,14 @@ class PatchSampler:
         if true_chroma.shape[-1] != side:
             true_chroma = resize(true_chroma, side, side, left=True)
 
+        # Footage has few steep and smooth changes of colour. A network that never saw them would move them.
+        smooth = slice(2, None, _SMOOTH_PERIOD)
+        fields = self._smooth_fields(len(luma[smooth]), 2 * side)
+        true_luma[smooth] = resize(fields[:, :1], *true_luma.shape[2:])
+        true_chroma[smooth] = subsample(fields[:, 1:])
+        for low, truth, left in ((luma, true_luma, False), (chroma, true_chroma, True)):
+            low[smooth] = resize(truth[smooth], *low.shape[2:], left=left).round()
+
         # White noise, which no footage holds, is to be enlarged plainly. Half of it is only black and white.
         noisy = slice(1, None, _NOISE_PERIOD)
         for low, truth, left in ((luma, true_luma, False), (chroma, true_chroma, True)):
@@ -77,6 +87,13 @@ class PatchSampler:
         lanczos_errors = (functional.avg_pool2d(misses, blocks(scale)[0]) * self.cell_weights).sum((1, 2, 3))
         parts = input_cells(luma, chroma), knobs, detail, floors, lanczos_errors
         return tuple(part.unflatten(0, (steps, batch)) for part in parts)
+
+    def _smooth_fields(self, count: int, side: int) -> Tensor:
+        """[count, 3, side, side] code values. A random mixture makes the three planes more or less alike."""
+        knots = torch.randn(count, 3, _SMOOTH_KNOTS**2, generator=self.generator, device=self.device)
+        mixture = torch.randn(count, 3, 3, generator=self.generator, device=self.device)
+        knots = 128 + 85 * (mixture @ knots / 3).tanh()
+        return resize(knots.unflatten(2, (_SMOOTH_KNOTS, -1)), side, side).clamp(0, 255)
 
     def _cut(self, count: int) -> tuple[list[Tensor], Tensor, Tensor]:
         """Patches of the input's luma and chroma and of the truth's, float32 [count, planes, side, side]."""
