@@ -93,6 +93,9 @@ def check_zoom(page):
     def boxes():
         return [page.locator(f"#{side}-side img").bounding_box() for side in ("left", "right")]
 
+    for display in "none", "":  # as in a frame that is hidden for a while
+        page.eval_on_selector("#stage", "(stage, display) => stage.style.display = display", display)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     page.click("#zooms >> text=8×")
     before = boxes()
     assert (before[0]["width"], before[0]["height"]) == (8 * 192, 8 * 108)

@@ -75,6 +75,7 @@ class Viewer {
 
   draw() {
     const { extent, stage } = this;
+    if (!stage.clientWidth) return; // hidden; the centre would be lost to 0 / 0
     const zoom = this.zoom ?? this.fittingZoom;
     const corner = (axis, room) => {
       const margin = Math.min(0.5, room / extent[axis] / 2);
