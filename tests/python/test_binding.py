@@ -24,6 +24,8 @@ def test_every_filter_and_option_gives_ffmpegs_pixels():
     cases = [(each.twin_name, {}) for each in FILTERS] + [
         ("lutsr", {"scale": 1.7, "preset": "fast", "strength": 0.5, "source": "clean", "view": "split"}),
         ("srcnn", {"scale": 3, "preset": "paper"}),
+        ("srcnn", {"scale": 1.5, "preset": "slow", "sharpness": 0.5}),
+        ("srcnn", {"scale": 1, "restore": 1}),
         ("mfsr", {"radius": 1, "lookahead": 0, "iterations": 2, "lambda_": 3, "blur": 1.2}),
         ("uwtdenoise", {"sigma": 9, "chroma_sigma": 2, "wavelet": "cdf53", "levels": 2, "transform": "dwt"}),
         ("uwtdenoise", {"precision": "fp32", "view": "noise", "enable": 0}),

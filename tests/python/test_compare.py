@@ -156,6 +156,12 @@ def test_one_picture_of_an_odd_size(run, tmp_path):
     assert list(map(size_of, figures["results"][1]["pictures"])) == [(20, 10)]
 
 
+def test_at_the_same_size_the_usual_filters_clean_up(run, tmp_path):
+    results = run(encode(scene(frames=3, sigma=8), tmp_path / "a.mp4"), "--scale", 1)["results"]
+    assert "srcnn=restore=1:scale=1" in results[-1]["command"]
+    assert len({each["pictures"][0] for each in results}) == len(results) == 5
+
+
 def test_equal_pictures_score_infinity(run, tmp_path):
     clip = encode(scene(frames=2), tmp_path / "a.mkv", *LOSSLESS)
     unfiltered, denoised = run(clip, "--reference", clip, "-f", "uwtdenoise=9")["results"]

@@ -101,9 +101,15 @@ def _usual(ffmpeg: FFmpeg, resizes: bool, suffix: str) -> list[str]:
         raise CompareError(f"{ffmpeg.path} lacks upres's filters; name upres's ffmpeg with --ffmpeg")
     if resizes:
         deep = ["srcnn{0}=preset=slow"] * bool(suffix)  # too long a wait on a CPU
-        names = ["lutsr{0}", "srcnn{0}=preset=fast", "srcnn{0}", *deep, "mfsr{0}", "uwtdenoise{0},srcnn{0}"]
+        networks = ["srcnn{0}=preset=fast", "srcnn{0}", *deep, "srcnn{0}=sharpness=0.5"]
+        names = ["lutsr{0}", *networks, "mfsr{0}", "uwtdenoise{0},srcnn{0}"]
     else:
-        names = ["uwtdenoise{0}=preset=fast", "uwtdenoise{0}", "uwtdenoise{0}=preset=slow"]
+        names = [
+            "uwtdenoise{0}=preset=fast",
+            "uwtdenoise{0}",
+            "uwtdenoise{0}=preset=slow",
+            "srcnn{0}=restore=1",
+        ]
     return [name.format(suffix) for name in names]
 
 

@@ -21,7 +21,7 @@ EXAMPLES = """examples:
   upres-compare clip.mp4 --scale 3 -f lutsr -f srcnn=preset=fast -f uwtdenoise,srcnn
   upres-compare master.mov --shrink            adds scores, with the clip as its own reference
   upres-compare 540p.mp4 --reference 1080p.mov
-  upres-compare grainy.mkv --scale 1           compares the denoiser's presets"""
+  upres-compare grainy.mkv --scale 1           compares ways to clean up at the same size"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
