@@ -85,13 +85,11 @@ void Renderer::add_route(int component, int lanes)
 void Renderer::add_mending(Route &route, const Grid &from, const Grid &to)
 {
     const UpresFormat &input = plan_.input;
-    const bool has_alpha = has_samples(input, alpha_component) && has_samples(plan_.output, alpha_component);
     MendArgs args = mend_args(source_, route.component, from, to);
     args.across = route.from_input.across();
     args.down = route.from_input.down();
     args.hdr = route.treated && is_hdr(input);
-    // Lanczos alone is already right for premultiplied colour.
-    args.has_alpha = has_alpha && (route.treated || input.alpha_mode != UPRES_ALPHA_MODE_PREMULTIPLIED);
+    args.has_alpha = has_samples(input, alpha_component) && has_samples(plan_.output, alpha_component);
     args.alpha_mode = input.alpha_mode;
     if (args.hdr) {
         route.lanczos = LevelPlane(backend_, to.size());

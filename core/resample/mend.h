@@ -146,32 +146,46 @@ private:
         return code + shift_rounded((to.code(x, y, level_at_edge(x, y)) - code) * share, blend_bits);
     }
 
-    // Premultiplied colour cannot do this.
+    // Premultiplied colour does this only where it is meant to glow.
     UPRES_INLINE bool exceeds(int level, int opacity) const
     {
         const int amount = chroma ? greater(level - zero, zero - level) : level - zero;
         return amount - premultiplied_slack > (int64_t{opacity} * span >> level_bits);
     }
 
+    // Lanczos takes alpha past both its ends, where it is cut off. Premultiplied colour must be cut with it.
+    UPRES_INLINE int cut_with_alpha(int level, int opacity) const
+    {
+        if (opacity > alpha.mask)
+            return zero + static_cast<int>(int64_t{level - zero} * alpha.mask / opacity);
+        return opacity > 0 ? level : zero;
+    }
+
     UPRES_INLINE int level_at_edge(int x, int y) const
     {
-        bool straight = alpha_mode == UPRES_ALPHA_MODE_STRAIGHT;
+        bool exceeded = false;
         int64_t plain = 0, colour = 0, coverage = 0;
         Extremes visible;
         each_tap(x, y, [&](int column, int row, int64_t weight) {
             const int level = from.at(column, row), opacity = alpha_at(column, row);
-            straight |= alpha_mode == UPRES_ALPHA_MODE_UNKNOWN && exceeds(level, opacity);
+            exceeded |= exceeds(level, opacity);
             plain += weight * level;
             colour += weight * opacity * level;
             coverage += weight * opacity;
             if (opacity)
                 visible.add(level);
         });
-        if (!straight || coverage <= 0)
-            return shift_rounded(static_cast<int>(plain >> tap_bits), tap_bits);
+        const bool straight =
+            alpha_mode == UPRES_ALPHA_MODE_UNKNOWN ? exceeded : alpha_mode == UPRES_ALPHA_MODE_STRAIGHT;
         // Negative lobes can leave little coverage, and so a quotient far outside the colours that made it.
-        return static_cast<int>(
-            clamp<int64_t>((colour + coverage / 2) / coverage, visible.low, visible.high));
+        if (straight && coverage > 0)
+            return static_cast<int>(
+                clamp<int64_t>((colour + coverage / 2) / coverage, visible.low, visible.high));
+        const auto unweighted = [](int64_t sum) {
+            return shift_rounded(static_cast<int>(sum >> tap_bits), tap_bits);
+        };
+        return straight || exceeded ? unweighted(plain)
+                                    : cut_with_alpha(unweighted(plain), unweighted(coverage));
     }
 };
 

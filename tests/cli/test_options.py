@@ -59,9 +59,7 @@ def test_defaults_and_distinct_presets(any_filter):
         *(any_filter.job(video, preset=each) for each in any_filter.presets),
     )
     assert same(default, explicit)
-    pairs = itertools.combinations(zip(any_filter.presets, presets, strict=True), 2)
-    alike = {(one, other) for (one, first), (other, second) in pairs if same(first, second)}
-    assert alike <= ({("medium", "slow")} if any_filter == SRCNN else set())
+    assert not any(same(*pair) for pair in itertools.combinations(presets, 2))
 
 
 def test_every_preset_and_factor_beats_lanczos(upscaler):

@@ -85,10 +85,8 @@ double fringe(const Image &image, double colour, bool straight)
     for (size_t index = 0; index < image.planes[0].codes.size(); index++) {
         const double alpha = double(image.planes[3].codes[index]) / image.max_code();
         const double value = std::ldexp(image.planes[0].codes[index], 8 - image.format.depth);
-        // Alpha is cut off at both its ends, where Lanczos leaves the ripple of premultiplied colour.
-        if (straight || (alpha > 0 && alpha < 1))
-            most = std::max(
-                most, std::abs(straight ? (value - colour) * alpha : value - zero - (colour - zero) * alpha));
+        const double error = straight ? (value - colour) * alpha : value - zero - (colour - zero) * alpha;
+        most = std::max(most, std::abs(error));
     }
     return most;
 }
@@ -140,6 +138,17 @@ TEST(mending, colour_agrees_with_alpha_at_its_edges)
             }
         }
     }
+}
+
+TEST(mending, premultiplied_light_without_alpha_is_kept)
+{
+    Job job(UPRES_LUTSR, UPRES_PRESET_FAST, format("rgba", side, side), 2);
+    job.input.alpha_mode = UPRES_ALPHA_MODE_PREMULTIPLIED;
+    const Image glow =
+        paint(job.input, [](int component, int x, int) { return component < 3 ? 90 : 255 * (x > 11); });
+    const Image result = run(device, job, glow);
+    for (int x = 0; x < 2 * side; x++)
+        EXPECT_EQ(result.planes[0].at(x, side), 90);
 }
 
 TEST(mending, opaque_pictures_are_left_alone)
