@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import torch
 from support.community import ArtCnn, Compact, Shuffle, Span, to_onnx
@@ -34,11 +35,11 @@ class Peer:
         torch.manual_seed(0)
         make, self.planes = SHAPES[name]
         self.network = make().requires_grad_(False)
-        self.exported = to_onnx(self.network, (1, self.planes, 8, 8))
+        self.exported = to_onnx(self.network, (1, self.planes, 8, 8)).SerializeToString()
 
     def write(self, path: Path) -> float:
         """As `upres-model import` does, less its slow checks. Returns the multiply-adds for a pixel."""
-        graph = fold(Lowering(Source(self.exported), 0, 1).builder.graph)
+        graph = fold(Lowering(Source(onnx.load_from_string(self.exported)), 0, 1).builder.graph)
         files.save(files.Network(graph, self.network.scale, "luma" if self.planes == 1 else "rgb"), path)
         return graph.multiply_adds()
 
@@ -59,8 +60,6 @@ class Peer:
         """The median of three runs, after one to warm up."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        session = onnxruntime.InferenceSession(
-            self.exported.SerializeToString(), options, ["CPUExecutionProvider"]
-        )
+        session = onnxruntime.InferenceSession(self.exported, options, ["CPUExecutionProvider"])
         feed = {"input": np.random.default_rng(0).random((1, self.planes, *size[::-1]), np.float32)}
         return statistics.median(timeit.repeat(lambda: session.run(None, feed), number=1, repeat=4)[1:])
