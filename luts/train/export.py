@@ -91,8 +91,9 @@ def _architecture(shapes: dict[str, tuple[int, ...]], scale: int) -> str:
         architecture, expected = "shuffle", [(channels, 1, 3, 3), *inner, (scale**2, channels, 3, 3)]
     else:
         raise ValueError(
-            f"the first layer has {channels} filters of {kernel}x{kernel}; this command takes 16 or 32 of 3x3, "
-            "or the three layers of the 9-1-5 network; `upres-model import` takes other networks"
+            f"the first layer has {channels} filters of {kernel}x{kernel}; "
+            "this command takes 16 or 32 of 3x3, or the three layers of the 9-1-5 network; "
+            "`upres-model import` takes other networks"
         )
     for (name, shape), wanted in zip(shapes.items(), expected, strict=True):
         if shape != wanted:

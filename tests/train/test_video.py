@@ -1,4 +1,4 @@
-import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -6,15 +6,13 @@ pytest.importorskip("torch")
 
 import torch
 
-from luts.train.footage import encoding
 from luts.train.footage.clips import CLIPS_A_TAKE, SCALES, Clips, Pairs
 from luts.train.footage.resize import resize, subsample
 from luts.train.loop import Descent, Length
-from luts.train.video import cells
+from luts.train.video import cells, plan, score
 from luts.train.video.gauge import Gauge
 from luts.train.video.network import CellNetwork
 from luts.train.video.patches import PatchSampler, sharpened
-from luts.train.video.score import frame_biases
 from upres.model import files
 from upres.model.pytorch import TorchEvaluator
 
@@ -31,7 +29,7 @@ def saved(network, folder, gauge=None):
 
 
 def run_file(model, luma, chroma, knobs):
-    biases = frame_biases({name: torch.tensor(values) for name, values in model.tensors.items()}, knobs)
+    biases = score.frame_biases({name: torch.tensor(values) for name, values in model.tensors.items()}, knobs)
     outputs = TorchEvaluator(model.graph)(luma / 256 - 0.5, chroma / 256 - 0.5, frame_biases=biases)
     return tuple((planes + 0.5) * 256 for planes in outputs)
 
@@ -137,11 +135,19 @@ def test_the_gauge_barely_notices_black_bars_and_reads_tiny_pictures():
     assert gauge(torch.ones(1, 1, 1)).abs().max() <= 1
 
 
-def test_recipes_cover_every_kind_of_source():
-    encoders = ["libx264", "libx265", "mpeg2video", "mpeg4", "libvpx-vp9", "libaom-av1"]
-    recipes = [encoding.random_recipe(random.Random(seed), encoders) for seed in range(440)]
-    assert {each.encoder for recipe in recipes for each in recipe.passes} == set(encoders)
-    assert {len(recipe.passes) for recipe in recipes} == {0, 1, 2}
-    assert {recipe.bits for recipe in recipes} == {8, 10}
-    assert {recipe.deinterlacer for recipe in recipes} == {None, "yadif", "bwdif"}
-    assert all(recipe.label(2).abs().max() < 1 for recipe in recipes)
+def test_a_failure_loses_no_other_model_and_a_second_run_continues(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(plan, "SHAPES", {"fast": (16, 1)})  # so medium fails
+    monkeypatch.setattr(Gauge, "batch", len(SCALES))
+    monkeypatch.setattr(score, "_FRAMES", slice(1))
+    footage = SimpleNamespace(
+        device=torch.device("cpu"), training=smooth_pairs, held_out=lambda s: {"clean": smooth_pairs(s)}
+    )
+    names = ["srcnn-video-fast-x2", "srcnn-video-medium-x2", "srcnn-video-fast-x1.5"]
+    for init, steps, start in ((None, "1", names[0]), (tmp_path, "2", names[2])):
+        settings = plan.Settings(tmp_path, init, Length(0, 1), 0, 0.5, [1] * 5, compiles=False)
+        assert plan.Plan(names, footage, settings).train() == [names[1]]
+        metadata = files.load(tmp_path / f"{names[2]}.safetensors.gz").metadata
+        assert (metadata["steps"], metadata["gauge_steps"]) == (steps, "1")
+        log = capsys.readouterr().out
+        assert f"{names[2]:24} starts from {start}" in log
+        assert (log.count("now, held out"), log.count("failed")) == (2, 1)

@@ -52,6 +52,10 @@ def resize(planes: Tensor, rows: int, columns: int, kernel: str = "lanczos", lef
     return down @ (planes.float() @ across.T)
 
 
+def resize_like(planes: Tensor, other: Tensor, kernel: str = "lanczos", left: bool = False) -> Tensor:
+    return resize(planes, other.shape[-2], other.shape[-1], kernel, left)
+
+
 def subsample(chroma: Tensor) -> Tensor:
     """4:4:4 chroma -> 4:2:0, sited left."""
     rows, columns = chroma.shape[-2:]

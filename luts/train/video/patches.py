@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..footage.clips import Pairs
-from ..footage.resize import resize, subsample
+from ..footage.resize import resize, resize_like, subsample
 from .cells import blocks, detail_cells, input_cells
 
 CELLS = 32  # a side of a patch
@@ -61,10 +61,10 @@ class PatchSampler:
         # Footage has few steep and smooth changes of colour. A network that never saw them would move them.
         smooth = slice(2, None, _SMOOTH_PERIOD)
         fields = self._smooth_fields(len(luma[smooth]), 2 * side)
-        true_luma[smooth] = resize(fields[:, :1], *true_luma.shape[2:])
+        true_luma[smooth] = resize_like(fields[:, :1], true_luma)
         true_chroma[smooth] = subsample(fields[:, 1:])
         for low, truth, left in ((luma, true_luma, False), (chroma, true_chroma, True)):
-            low[smooth] = resize(truth[smooth], *low.shape[2:], left=left).round()
+            low[smooth] = resize_like(truth[smooth], low, left=left).round()
 
         # White noise, which no footage holds, is to be enlarged plainly. Half of it is only black and white.
         noisy = slice(1, None, _NOISE_PERIOD)
@@ -72,7 +72,7 @@ class PatchSampler:
             noise = torch.rand(low[noisy].shape, generator=self.generator, device=self.device)
             noise[::2] = noise[::2].round()
             low[noisy] = (255 * noise).round()
-            truth[noisy] = resize(low[noisy], *truth.shape[2:], "catmull-rom", left)
+            truth[noisy] = resize_like(low[noisy], truth, "catmull-rom", left)
         chroma[::_GRAY_PERIOD] = 128
         true_chroma[::_GRAY_PERIOD] = 128
 
@@ -83,7 +83,7 @@ class PatchSampler:
 
         knobs = torch.cat([readings, sharpness[:, None]], 1)
         detail = detail_cells((luma, chroma), (true_luma, true_chroma), scale)
-        misses = (resize(luma, *true_luma.shape[2:]) - true_luma).square()
+        misses = (resize_like(luma, true_luma) - true_luma).square()
         lanczos_errors = (functional.avg_pool2d(misses, blocks(scale)[0]) * self.cell_weights).sum((1, 2, 3))
         parts = input_cells(luma, chroma), knobs, detail, floors, lanczos_errors
         return tuple(part.unflatten(0, (steps, batch)) for part in parts)

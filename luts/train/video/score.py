@@ -8,7 +8,7 @@ from upres.model.files import Network
 from upres.model.pytorch import TorchEvaluator
 
 from ..footage.clips import Pairs
-from ..footage.resize import resize
+from ..footage.resize import resize_like
 from .gauge import Gauge
 
 _FRAMES = slice(3, None, 5)  # of each clip
@@ -40,7 +40,7 @@ def _gains(model: Network, evaluator: TorchEvaluator, pairs: Pairs, readings: Te
     ]
     gains = []
     for low, result, truth, left in zip(lows, results, truths, (False, True), strict=True):
-        ours, plain = (_psnr(resize(p, *truth.shape[2:], left=left), truth) for p in (result, low))
+        ours, plain = (_psnr(resize_like(p, truth, left=left), truth) for p in (result, low))
         gains.append((ours - plain).view(len(readings), -1).mean(1))
     return gains
 
