@@ -11,6 +11,7 @@ def _with_cuda(*names: str) -> frozenset[str]:
     return frozenset(names) | {f"{name}_cuda" for name in names}
 
 
+# Those that are known before any ffmpeg has run. A later filter of upres is known by the plan that it logs.
 TEMPORAL = _with_cuda("uwtdenoise", "mfsr")  # these log their own overlap
 UPRES = TEMPORAL | _with_cuda("lutsr", "srcnn")
 DEINTERLACERS = _with_cuda("bwdif", "yadif")  # these read one frame to each side
@@ -37,6 +38,9 @@ _WRITTEN_FILES = ("grain_table", "plot")
 _HISTORY = frozenset({"n", "t", "pts", "pos", "time", "random", "randomi", "st", "ld"})
 _CROP_HISTORY = _HISTORY | {"x", "y"}  # crop keeps these from the frame before
 _TRAILING = ", \n"
+_PLAN_LINE = re.compile(
+    r"\[(?:Parsed_)?(\w+)(?:_\d+|@\S+) @ \S+ .*-> \d+x\d+ by .* MiB of (?:GPU|working) memory"
+)
 _OVERLAP_LINE = re.compile(r"\[(\S+) @ \S+ .*chunk overlap: (\d+) frames before, (\d+) after")
 
 
@@ -78,10 +82,10 @@ class Filter:
             options[key] = _unescape(value).strip()
         return cls(head.partition("@")[0].strip(), options)
 
-    def check(self) -> None:
+    def check(self, splittable: frozenset[str]) -> None:
         if self.name in {"sendcmd", "zmq"}:
             raise CannotSplitError(f"{self.name} sends commands, which a later chunk would miss")
-        if self.name not in SPLITTABLE:
+        if self.name not in splittable:
             raise CannotSplitError(f"the filter {self.name} is not known to allow splitting")
         history = _CROP_HISTORY if self.name == "crop" else _HISTORY
         for key, value in self.options.items():
@@ -129,12 +133,15 @@ class Chain:
     def filters(self) -> list[Filter]:
         return [Filter.parse(part) for part in _split(self.text, ",;") if part.strip()]
 
-    def check(self) -> None:
-        """Raise CannotSplitError unless each output frame depends on nearby input frames alone."""
+    def check(self, log: str = "") -> None:
+        """Raise CannotSplitError unless each output frame depends on nearby input frames alone.
+
+        That holds for every filter of upres, and those make themselves known in the log of a run.
+        """
         if not self.is_linear:
             raise CannotSplitError("the filters are a graph with labels or branches, not a chain")
         for item in self.filters:
-            item.check()
+            item.check(SPLITTABLE.union(_PLAN_LINE.findall(log)))
         if len(self.deinterlacers()) > 1 and any(item.skips_progressive() for item in self.filters):
             raise CannotSplitError("deint=interlaced is split only where there is one deinterlacer")
 

@@ -86,7 +86,7 @@ def survey(programs: Programs, request: Request) -> Survey:
         commands, time_bases = _keep_uneven_times(commands, timeline, time_bases)
         for times in listening.result():
             check_audio_clock(times)
-        _check(request)
+        _check(request, rehearsal.log)
         forced = [_forced(request, number, timeline, each) for number, each in enumerate(time_bases)]
         layout = Layout(commands, timeline, request.all_filters.overlap(rehearsal.log), time_bases, forced)
     except CannotSplitError as reason:
@@ -115,8 +115,8 @@ def _forced(request: Request, number: int, timeline: Timeline, time_base: Fracti
     return forced_keys(rule, timeline, request.chain_of(number).frames_per_input(), time_base)
 
 
-def _check(request: Request) -> None:
-    request.all_filters.check()
+def _check(request: Request, log: str) -> None:
+    request.all_filters.check(log)
     for number, (target, _) in enumerate(request.videos):
         request.options_of(number).check()
         if not (target.readable or target.is_ladder or target.discards):

@@ -14,7 +14,7 @@ from farm_support import (
     make_clip,
     single_run,
 )
-from support.ffmpeg import NVDEC
+from support.ffmpeg import NULL, NVDEC, ffmpeg
 from support.filters import LUTSR
 from support.standin import STANDINS, cuda_filter
 from upres_farm.chain import SPLITTABLE, Chain, Overlap
@@ -163,3 +163,12 @@ def test_stock_cuda_filters_give_way_too():
     report = farm(make_clip("in.mp4", frames=9), "out.mkv", vf)
     assert report["frames"] == 9
     assert report["messages"] == []  # the rehearsal drops its look-ahead, but the job does not
+
+
+@pytest.mark.parametrize("label", ["", "@mine"])
+def test_a_later_filter_of_upres_is_known_by_its_log(label):
+    source = ["-f", "lavfi", "-i", "color=s=16x16:d=0.04"]
+    log = ffmpeg(*source, "-vf", f"lutsr{label}=2", *NULL, level="info").log.replace("lutsr", "later_cuda")
+    Chain(f"later_cuda{label}=2").check(log)
+    with pytest.raises(CannotSplitError, match="hqdn3d"):
+        Chain(f"later_cuda{label}=2,hqdn3d").check(log)
