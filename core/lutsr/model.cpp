@@ -79,7 +79,8 @@ Model read_model(const ModelFile &file)
 
 std::string model_family(const Plan &plan)
 {
-    return text("lutsr-%s", preset_name(plan.config.preset));
+    const char *kind = plan.config.source == UPRES_SOURCE_AUTO ? "lutsr-video" : "lutsr";
+    return text("%s-%s", kind, preset_name(plan.config.preset));
 }
 
 WeightMap weight_map_for(const Plan &plan)

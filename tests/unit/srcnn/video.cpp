@@ -57,7 +57,8 @@ TEST(srcnn, the_size_chooses_the_model)
     };
     EXPECT_EQ(scale_for(33, 18, UPRES_SOURCE_AUTO), 1.5);
     EXPECT_EQ(scale_for(48, 27, UPRES_SOURCE_AUTO), 1.5);
-    EXPECT_EQ(scale_for(48, 28, UPRES_SOURCE_AUTO), 2);
+    EXPECT_EQ(scale_for(48, 28, UPRES_SOURCE_AUTO), 1.5); // 27, rounded to an even size
+    EXPECT_EQ(scale_for(48, 29, UPRES_SOURCE_AUTO), 2);
     EXPECT_EQ(scale_for(65, 9, UPRES_SOURCE_AUTO), 3);
     EXPECT_EQ(scale_for(256, 144, UPRES_SOURCE_AUTO), 4);
     EXPECT_EQ(scale_for(48, 27, UPRES_SOURCE_CLEAN), 2);
