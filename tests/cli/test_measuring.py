@@ -93,6 +93,16 @@ def test_real_video_is_scored_as_the_protocol_says(tmp_path):
             assert rows[subject, test]["value"] == pytest.approx(gain, abs=1e-4)
 
 
+def test_real_video_of_any_size_is_measured_at_every_scale(tmp_path):
+    (tmp_path / "real").mkdir()
+    encode(scene(size=(70, 46), frames=7), tmp_path / "real/clip.mkv", "-c:v", "ffv1")
+    options = ["--data", tmp_path, "--filters", "lutsr,srcnn", "--presets", "fast", "--sources", "avc30"]
+    rows = run_tool("quality", tmp_path, *options, "--sections", "real-x1.5,real-x3,real-x4,restore")
+    lanczos = [rows["Lanczos", f"x{scale} avc30"]["value"] for scale in (1.5, 3, 4)]
+    assert lanczos == sorted(lanczos, reverse=True)
+    assert abs(rows["srcnn fast", "restore avc30"]["value"]) < 3
+
+
 @pytest.mark.skipif(DATA is None, reason="needs DATA")
 def test_bicubic_gives_the_published_figures(tmp_path):
     options = ["--quick", "--filters", "lutsr", "--presets", "fast", "--sections", "Set5,Set14"]

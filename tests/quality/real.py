@@ -9,7 +9,7 @@ from measure.report import FAILED, Row, Table
 from measure.tools import ffmpeg
 
 from quality import targets, vmaf
-from quality.real_clips import SOURCES, copies, truths
+from quality.real_clips import SOURCES, copies, originals
 from quality.real_scorer import Scorer, Take
 from quality.runner import Runner, mean
 from quality.videos import UPSCALERS, worst_row
@@ -71,7 +71,7 @@ class Result:
 def video_subjects(runner: Runner, *filters: str) -> list[Subject]:
     """`paper` has no model for video."""
     subjects = [each for each in runner.selection.subjects(*filters) if each[1] != "paper"]
-    return subjects if subjects and truths(runner) else []
+    return subjects if subjects and originals(runner) else []
 
 
 def target_row(subject: Subject, test: str, value: float, unit: str = "dB", note: str = "") -> Row:

@@ -2,13 +2,14 @@
 
 import functools
 import hashlib
+import math
 import os
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from measure.media import Samples, read_clip, write_raw
-from measure.tools import ToolError, ffmpeg, warn
+from measure.tools import CORES, ToolError, ffmpeg, warn
 
 from quality.runner import Runner
 
@@ -64,27 +65,42 @@ class Copies:
 
 
 @functools.cache
-def truths(runner: Runner) -> list[Truth]:
-    def read(path: Path) -> Truth:
-        planes = read_clip(path, runner.frames)
-        frames, height, width = planes[0].shape
-        scored = range(MARGIN, frames - MARGIN)[-SCORED_FRAMES:]
-        if not scored:
-            raise ToolError(
-                f"{frames} frames of {path} were read; the protocol needs {2 * MARGIN + 1} or more"
-            )
-        whole, part = runner.new_path(".raw"), runner.new_path(".raw")
-        write_raw(whole, planes, "yuv420p")
-        planes = [plane[scored] for plane in planes]
-        write_raw(part, planes, "yuv420p")
-        digest = hashlib.sha256(whole.read_bytes()).hexdigest()
-        return Truth(path.stem, (width, height), whole, digest, frames, scored, part, planes[0])
-
+def originals(runner: Runner) -> dict[Path, list[Samples]]:
     assert runner.selection.data
     paths = sorted(runner.selection.data.glob("real/*.mkv"))
     if not paths:
         warn(f"Real video is left out: there are no real/*.mkv files in {runner.selection.data}")
-    return list(runner.pool.map(read, paths))
+    clips = runner.pool.map(lambda path: read_clip(path, runner.frames), paths)
+    return dict(zip(paths, clips, strict=True))
+
+
+@functools.cache
+def cropped(runner: Runner, path: Path, size: Size) -> Truth:
+    (width, height), (luma, *chroma) = size, originals(runner)[path]
+    planes = [luma[:, :height, :width], *(plane[:, : height // 2, : width // 2] for plane in chroma)]
+    scored = range(MARGIN, len(luma) - MARGIN)[-SCORED_FRAMES:]
+    if not scored:
+        raise ToolError(
+            f"{len(luma)} frames of {path} were read; the protocol needs {2 * MARGIN + 1} or more"
+        )
+    whole, part = runner.new_path(".raw"), runner.new_path(".raw")
+    write_raw(whole, planes, "yuv420p")
+    planes = [plane[scored] for plane in planes]
+    write_raw(part, planes, "yuv420p")
+    digest = hashlib.sha256(whole.read_bytes()).hexdigest()
+    return Truth(path.stem, size, whole, digest, len(luma), scored, part, planes[0])
+
+
+def truths(runner: Runner, scale: float) -> list[Truth]:
+    """Cropped so that they shrink to even sides, which the encoders need."""
+    multiple = math.lcm(2, round(2 * scale))
+
+    def crop(path: Path) -> Truth:
+        _, height, width = originals(runner)[path][0].shape
+        return cropped(runner, path, (width - width % multiple, height - height % multiple))
+
+    with ThreadPoolExecutor(CORES) as threads:  # the runner's are busy with the copies of other scales
+        return list(threads.map(crop, originals(runner)))
 
 
 def stream_of(runner: Runner, truth: Truth, size: Size, source: str) -> Path:
@@ -118,4 +134,4 @@ def copies(runner: Runner, scale: float, sources: tuple[str, ...]) -> list[Copie
         scored = range(truth.scored.start - first, truth.scored.stop - first)
         return Copies(truth, size, paths, truth.frames - first, scored)
 
-    return [start(truth) for truth in truths(runner)]
+    return [start(truth) for truth in truths(runner, scale)]
