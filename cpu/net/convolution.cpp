@@ -74,18 +74,24 @@ std::vector<float> Convolution::winograd_weights(const net::Node &node) const
 {
     const int matrix_size = inputs_ * output_lanes_;
     std::vector<float> matrices(terms * matrix_size);
-    for (int input = 0; input < inputs_; input++)
+    // The matrices share cache sets, so each gets a whole row at a time.
+    std::vector<std::array<double, terms>> row(outputs_);
+    for (int input = 0; input < inputs_; input++) {
         for (int output = 0; output < outputs_; output++) {
-            double filter[3 * 3], across[3 * patch], spread[terms];
+            double filter[3 * 3], across[3 * patch];
             std::copy_n(&node.weights[(output * inputs_ + input) * 9], 9, filter);
             for (int y = 0; y < 3; y++)
                 spread_filter(filter + 3 * y, 1, across + patch * y, 1);
             for (int x = 0; x < patch; x++)
-                spread_filter(across + x, patch, spread + x, patch);
-            float *first = &matrices[place(inputs_, input, output)];
-            for (int term = 0; term < terms; term++)
-                first[term * matrix_size] = static_cast<float>(spread[term]);
+                spread_filter(across + x, patch, &row[output][x], patch);
         }
+        for (int panel = 0; panel < outputs_; panel += 2 * kernels_.lanes)
+            for (int term = 0; term < terms; term++) {
+                float *to = &matrices[term * matrix_size + place(inputs_, input, panel)];
+                for (int output = panel; output < lesser(panel + 2 * kernels_.lanes, outputs_); output++)
+                    *to++ = static_cast<float>(row[output][term]);
+            }
+    }
     return matrices;
 }
 

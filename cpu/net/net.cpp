@@ -12,9 +12,10 @@ namespace {
 
 using namespace net;
 
-// Neighbouring tiles both compute their margins, so a tile is as large as the limit on its arena allows.
 constexpr int largest_tile = 128, smallest_tile = 16; // in cells
-constexpr size_t largest_arena = size_t{16} << 20;
+constexpr size_t usual_arena = size_t{16} << 20, largest_arena = size_t{256} << 20;
+constexpr int enough_tiles = 12;        // to keep the threads of an ordinary machine busy
+constexpr double tolerable_work = 1.25; // over that of a picture in one piece
 
 // How one axis is cut.
 struct Cuts {
@@ -57,7 +58,7 @@ public:
             across_ = Cuts(graph_, cells_.width, side);
             down_ = Cuts(graph_, cells_.height, side);
             arena_ = place(lifetimes());
-            if (arena_.bytes <= largest_arena)
+            if (!wants_smaller_tiles())
                 break;
         }
         arena_.bytes = align_up(arena_.bytes, Backend::alignment);
@@ -93,6 +94,22 @@ private:
             for (int phase = 0; node.op == Op::enlarge && phase < node.up; phase++)
                 step.phases.push_back(Resizing::of(node).taps(phase));
         }
+    }
+
+    // Smaller tiles save memory and occupy more threads, but neighbouring tiles both compute their margins.
+    bool wants_smaller_tiles() const
+    {
+        if (arena_.bytes > largest_arena)
+            return true;
+        double done = 0, needed = 0;
+        for (size_t index = 0; index < steps_.size(); index++) {
+            const Node &node = graph_.nodes[index];
+            const auto products = static_cast<double>(node.weights.size());
+            done += products * across_.longest[index] * down_.longest[index];
+            needed += products * across_.tile_cells * down_.tile_cells * node.density * node.density;
+        }
+        return done < tolerable_work * needed &&
+               (arena_.bytes > usual_arena || across_.tiles() * down_.tiles() < enough_tiles);
     }
 
     std::vector<Lifetime> lifetimes() const
