@@ -107,8 +107,9 @@ TEST(srcnn, chroma_keeps_its_siting)
                 const Note note(text("siting %d, %s x%g", siting, colour, scale));
                 const Image image = slopes(input);
                 const Image actual = run(device, job, interpolator(scale, colour), image);
+                const Image plain = lanczos(device, job, image);
                 for (int component = 0; component < 3; component++)
-                    EXPECT_NEAR(inner_error(actual, lanczos(device, job, image), component).mean, 0, 0.07);
+                    EXPECT_NEAR(inner_error(actual, plain, component).mean, 0, 0.07);
             }
 }
 
