@@ -1,6 +1,5 @@
 // Takes every filter that the library describes through its presets, scales and views, from the smallest
-// picture to the largest, so that the stand-in driver sees each launch. It prints the jobs that fail, and
-// those for which the library has no usable model.
+// picture to the largest, so that the stand-in driver sees each launch. It prints the jobs that fail.
 //
 //     launch-all [FILTER SCALE MODEL]...
 //
@@ -117,10 +116,6 @@ void run(UpresConfig config, const UpresFormat &input, const UpresFormat &output
     config.output = &output;
     UpresFilter *filter = nullptr;
     const UpresStatus made = upres_create(&device, &config, &filter);
-    if (made == UPRES_ERROR_MODEL) {
-        std::printf("not run: %s\n", last_error.c_str());
-        return;
-    }
     char job[512];
     std::snprintf(job, sizeof job, "%s %s, source %d, view %s, %d bits, %dx%d to %dx%d",
                   upres_descriptor(config.kind)->name,

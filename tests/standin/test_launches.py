@@ -1,7 +1,6 @@
 """Every launch of the library is one that each kind of card would take. launch_all.cpp makes them."""
 
 import importlib.util
-import re
 import sys
 
 import pytest
@@ -22,7 +21,7 @@ def model_arguments(folder):
 
 
 def launch_all(card, models, folder):
-    """The stand-in driver's census, by kernel, and the jobs that could not be run."""
+    """The stand-in driver's census, by kernel."""
     settings = {"CAPABILITY": card, "COPIES": 0, "MEMORY": 1 << 40, "CENSUS": "census"}
     variables = {f"STANDIN_{name}": str(value) for name, value in settings.items()}
     variables["LD_LIBRARY_PATH"] = str(STANDINS / "driver")
@@ -31,9 +30,7 @@ def launch_all(card, models, folder):
         causes, jobs = list(dict.fromkeys(run.log.splitlines())), run.stdout.decode().splitlines()
         pytest.fail("\n".join([f"on sm_{card}:", *causes[:10], *jobs[-10:]]), pytrace=False)
     rows = [line.split("\t") for line in (folder / "census").read_text().splitlines()]
-    return {name: read_notes(notes) for name, *notes in rows}, re.findall(
-        "^not run: (.*)", run.stdout.decode(), re.MULTILINE
-    )
+    return {name: read_notes(notes) for name, *notes in rows}
 
 
 @pytest.mark.slow
@@ -45,7 +42,7 @@ def test_every_launch_fits_every_card(tmp_path):
     gaps = [] if models else ["model files, which need the package safetensors"]
     loaded, launched, unbuilt = set(), set(), []
     for card in CARDS:
-        census, not_run = launch_all(card, models, tmp_path)
+        census = launch_all(card, models, tmp_path)
         loaded |= census.keys()
         launched |= {name for name, notes in census.items() if notes["launches"]}
         if not all(notes["native"] for notes in census.values()):
@@ -53,7 +50,6 @@ def test_every_launch_fits_every_card(tmp_path):
     assert launched
     if unbuilt:
         gaps.append(f"the machine code for {', '.join(unbuilt)}, which this build lacks")
-    gaps += dict.fromkeys(not_run)
     if idle := loaded - launched:
         gaps.append(f"kernels that no job launched: {' '.join(sorted(idle))}")
     if gaps:
