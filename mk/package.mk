@@ -40,5 +40,8 @@ endif
 
 BUNDLE_FILES += $(FFMPEG) $(FFPROBE) tests luts/train farm docs/recipes.md
 
+# A name that ends in .tar is not compressed.
+BUNDLE := $(BUILD)/upres-gpu.tar.xz
+
 gpu-bundle: $(BUNDLE_FILES)
-	@scripts/package/gpu-bundle.sh $(BUILD) $(BUILD)/upres-gpu.tar.xz $(sort $(BUNDLE_FILES))
+	@scripts/package/gpu-bundle.sh $(BUILD) $(BUNDLE) $(sort $(BUNDLE_FILES))
