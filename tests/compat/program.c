@@ -18,7 +18,7 @@ enum { WIDTH = 20, HEIGHT = 12, FRAMES = 4, RUBBISH = 0xfe, PADDING = 4, GUARD =
     struct {                                                                                                 \
         type value;                                                                                          \
         uint8_t guard[GUARD];                                                                                \
-    } name;                                                                                                  \
+    }(name);                                                                                                 \
     memset(&(name), RUBBISH, sizeof(name))
 
 #define SPOIL_PADDING_AFTER(object, field)                                                                   \
