@@ -85,6 +85,7 @@ static int upscale(UpresBackend backend, const Picture *input, Picture *output)
     UpresConfig config;
     upres_config_init(&config, sizeof(config));
     config.kind = UPRES_LUTSR;
+    config.source = UPRES_SOURCE_AUTO; /* UPRES_SOURCE_CLEAN suits video that was never compressed */
     config.input = &input->format;
     config.output = &output->format;
 
