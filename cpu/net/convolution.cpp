@@ -1,5 +1,7 @@
 #include "cpu/net/convolution.h"
 
+#include <algorithm>
+
 namespace upres::cpu {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "cpu/net/reference.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/net/positions.h"
