@@ -92,15 +92,43 @@ struct StepShape {
     int rows;
     int slices; // the warps are split this many ways over output channels, and the rest over columns
 
-    UPRES_INLINE constexpr int groups() const { return width / group_channels / slices; } // of one warp
+    UPRES_INLINE constexpr int tiles() const
+    {
+        return width / group_channels / slices;
+    } // of 8 outputs, in a warp
     // A layer with few outputs computes only this many.
-    UPRES_INLINE constexpr int fewer_groups() const { return divide_up(groups(), 2); }
-    UPRES_INLINE constexpr int fewer_channels() const { return fewer_groups() * slices * group_channels; }
+    UPRES_INLINE constexpr int fewer_tiles() const { return divide_up(tiles(), 2); }
+    UPRES_INLINE constexpr int fewer_channels() const { return fewer_tiles() * slices * group_channels; }
 };
 
 UPRES_INLINE constexpr StepShape step_shape(int width)
 {
     return {width, width == 16 ? 16 : width == 32 ? 8 : 4, width > 32 ? 2 : 1};
+}
+
+// The tensor cores give a lane two outputs of each tile. A warp's channels are dealt to its tiles so that a
+// lane's outputs of this many tiles are neighbours, and move with one load or store.
+UPRES_INLINE constexpr int tiles_together(int tiles)
+{
+    return tiles % 4 == 0 ? 4 : tiles % 2 == 0 ? 2 : 1;
+}
+
+UPRES_INLINE constexpr int output_channel(int together, int tile, int output)
+{
+    return (tile - tile % together) * group_channels + (output / 2 * together + tile % together) * 2 +
+           output % 2;
+}
+
+// Weights are loaded for this many tiles at once, which is up to 16 bytes a lane.
+UPRES_INLINE constexpr int tiles_to_a_load(int tiles)
+{
+    return tiles % 2 == 0 ? 2 : 1;
+}
+
+// Of a warp's weights for 16 inputs and `taps` rows of the filter.
+UPRES_INLINE constexpr int turn_words(int taps, int tiles)
+{
+    return taps * tiles * 64;
 }
 
 // A convolution's input, and how it goes on outside the picture.
@@ -143,28 +171,50 @@ struct GeneralArgs {
 // A chain of 1x1 and 3x3 layers, whose features stay in shared memory. It may read and write planes itself.
 constexpr int max_chain_links = 10;
 constexpr int max_chain_block = 4; // of a Packing
-constexpr int chain_pitch = conv_columns + 2;
+constexpr int chain_columns = conv_columns + 2;
+constexpr int pair_values_bytes = 32;
+
+// Columns from one group to the next in shared memory, such that a warp's stores fill the banks evenly.
+UPRES_INLINE constexpr int chain_pitch(int width)
+{
+    return width == 16 ? chain_columns + 2 : chain_columns;
+}
+
+// Of shared memory, for a chain with `lag` layers of 3x3; see window.cuh.
+UPRES_INLINE constexpr int chain_bytes(int width, int links, int lag)
+{
+    return (step_shape(width).rows + 2 * lag) * groups_for(width) * chain_pitch(width) * group_bytes +
+           links * width / 2 * pair_values_bytes;
+}
+
+// All that a link's branches depend on, in one word that is read once.
+struct LinkForm {
+    unsigned reach : 1;             // 1 for 3x3
+    unsigned turns : 4, across : 2; // see Walk
+    unsigned thin : 1;              // its input is one group, so it takes 16 inputs from two columns
+    unsigned lag : 4;               // the 3x3 layers up to and including this one
+    unsigned fewer_tiles : 1;       // see StepShape
+    unsigned activation : 3;
+    unsigned adds : 1, multiplies : 1, stores : 1;
+    unsigned stays : 1; // in shared memory; else any next link makes further channels from the same input
+    unsigned zero_padded_next : 1;
+};
 
 struct ChainLink {
-    Convolution convolution;
-    int side;
-    int input_groups;
-    int lag; // the 3x3 layers up to and including this one
+    LinkForm form;
     // An operand of the epilogue is gain * (its tensor, if any, + the layer's own input), unless the gain is
     // 0.
     float add_gain, multiply_gain;
-    bool fewer_groups; // see StepShape
-    // The results stay in shared memory. Else the next link, if any, computes further channels from the same
-    // input.
-    bool stays;
-    bool zero_padded_next;
+    Convolution convolution;
 };
 
 struct ChainArgs {
     DeviceTensor input;
     Extension extension;
-    Area area; // of the last layer
-    int share; // rows for each block
+    Area area;  // of the last layer
+    int share;  // rows for each block
+    int lag;    // of the last link
+    int loaded; // that of the first, which spoils nothing: all that it reaches is loaded
     int link_count;
     int plane_count;
     ChainLink links[max_chain_links];
@@ -172,16 +222,11 @@ struct ChainArgs {
     ScatterPlane planes[max_scatter_planes];
 };
 
-// Rows of shared memory for a chain with `lag` layers of 3x3.
-UPRES_INLINE constexpr int chain_slots(int width, int lag)
-{
-    return step_shape(width).rows + 2 * lag;
-}
-
 // On Hopper, one 3x3 layer of 64 channels, whose weights stay in registers.
 constexpr int wide_width = 64;
 constexpr int wide_rows = 2;
 constexpr int wide_slots = 8;
+constexpr int wide_bytes = wide_slots * groups_for(wide_width) * chain_columns * group_bytes;
 
 struct WideArgs {
     DeviceTensor input;
@@ -190,11 +235,11 @@ struct WideArgs {
     Convolution convolution;
 };
 
-// The kernels without weights take a column of a few positions to a thread.
+// The kernels without weights take a position to a thread, or a few of one column.
 
 constexpr int plain_columns = 64;
-constexpr int plain_rows = 4;      // of threads
-constexpr int plain_positions = 4; // of a thread, when it gathers or scatters
+constexpr int plain_rows = 4;        // of threads
+constexpr int scatter_positions = 4; // of a thread
 
 struct GatherArgs {
     Gather gather;

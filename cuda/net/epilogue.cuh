@@ -6,37 +6,60 @@
 
 namespace upres::cuda {
 
-// A warp's results for Groups x Rows x Runs matrices of 8 columns by 8 channels. Lane i holds column i / 4,
-// channels 2 (i % 4) and the next, of each.
-template <int Groups, int Rows, int Runs>
+// A warp's results for Tiles x Rows x Runs matrices of 8 columns by 8 outputs. Lane i holds column i / 4, and
+// a pair of outputs of each tile. A Pack is its pairs of `Together` tiles, which are neighbouring channels;
+// see output_channel().
+template <int Tiles, int Rows, int Runs, int Together = tiles_together(Tiles)>
 struct Results {
-    __half2 pairs[Groups][Rows][Runs];
+    static constexpr int tiles = Tiles, rows = Rows, runs = Runs;
+    using Pack = Vector<uint32_t, Together>; // as __half2, its words would be copied one by one
 
-    // Calls visit(pair, row, run) for one group.
-    template <typename Visit>
-    __device__ __forceinline__ void in_group(int group, const Visit &visit)
+    Pack packs[Tiles / Together][Rows][Runs];
+
+    __device__ __forceinline__ __half2 &pair(int tile, int row, int run)
     {
-#pragma unroll
-        for (int i = 0; i < Rows * Runs; i++)
-            visit(pairs[group][i / Runs][i % Runs], i / Runs, i % Runs);
+        return reinterpret_cast<__half2 &>(packs[tile / Together][row][run].values[tile % Together]);
     }
 
-    // Calls visit(pair, group, row, run) for the first `groups`.
+    // The first of this lane's two channels of a tile.
+    __device__ __forceinline__ static int channel(int tile)
+    {
+        return output_channel(Together, tile, threadIdx.x % 4 * 2);
+    }
+
+    // This lane's group, for the first Pack, and that Pack's place in it. The next lies Together groups on.
+    __device__ __forceinline__ static int own_group() { return threadIdx.x % 4 * Together / 4; }
+    __device__ __forceinline__ static Pack *own_part(Group *group)
+    {
+        return reinterpret_cast<Pack *>(group) + threadIdx.x % (4 / Together);
+    }
+
+    // Calls visit(pair, tile, row, run).
     template <typename Visit>
-    __device__ __forceinline__ void each(int groups, const Visit &visit)
+    __device__ __forceinline__ void each(const Visit &visit)
     {
 #pragma unroll
-        for (int group = 0; group < Groups; group++)
-            if (group < groups)
-                in_group(group, [&](__half2 &pair, int row, int run) { visit(pair, group, row, run); });
+        for (int i = 0; i < Tiles * Rows * Runs; i++)
+            visit(pair(i % Tiles, i / Tiles / Runs, i / Tiles % Runs), i % Tiles, i / Tiles / Runs,
+                  i / Tiles % Runs);
+    }
+
+    // Calls visit(pack, its groups beyond own_group(), row, run).
+    template <typename Visit>
+    __device__ __forceinline__ void each_pack(const Visit &visit)
+    {
+#pragma unroll
+        for (int group = 0; group < Tiles; group += Together)
+#pragma unroll
+            for (int i = 0; i < Rows * Runs; i++)
+                visit(packs[group / Together][i / Runs][i % Runs], group, i / Runs, i % Runs);
     }
 };
 
 // Where a lane's results lie.
 struct Place {
     int x, y;   // of its first result, in the picture
-    int group;  // the first, counted within the Convolution
-    int groups; // that were computed
+    int group;  // the warp's first, counted within the Convolution
     Area valid; // results outside this are spoilt, or another block's
 };
 
@@ -48,47 +71,54 @@ __device__ __forceinline__ float whole_bias(const Convolution &convolution, int 
                : bias;
 }
 
-// The centred ReLU is max(sum + min(bias, 0), -max(bias, 0)), which is exactly zero when the sum is.
-__device__ __forceinline__ float initial_sum(const Convolution &convolution, int channel)
-{
-    const float bias = whole_bias(convolution, channel);
-    return convolution.activation == Activation::centred_relu ? fminf(bias, 0) : bias;
-}
+// What a lane needs for two neighbouring output channels.
+struct alignas(16) PairValues {
+    float initial[4];  // sums, twice over as a product takes them
+    __half2 parameter; // of the activation: PReLU's slope, or else the least result
 
-// The activation's value for this lane's two channels of a group: PReLU's slope, or else the least result.
-__device__ __forceinline__ __half2 activation_parameter(const Convolution &convolution, int group)
-{
-    const int channel = group * group_channels + threadIdx.x % 4 * 2;
-    if (convolution.activation == Activation::prelu)
-        return __float22half2_rn(__ldg(reinterpret_cast<const float2 *>(convolution.slopes + channel)));
-    if (convolution.activation == Activation::centred_relu)
-        return __floats2half2_rn(-fmaxf(whole_bias(convolution, channel), 0),
-                                 -fmaxf(whole_bias(convolution, channel + 1), 0));
-    return __float2half2_rn(convolution.activation == Activation::clip ? convolution.low : 0);
-}
+    // The centred ReLU is max(sum + min(bias, 0), -max(bias, 0)), which is exactly zero when the sum is.
+    __device__ __forceinline__ static PairValues of(const Convolution &convolution, int channel)
+    {
+        float first = whole_bias(convolution, channel), second = whole_bias(convolution, channel + 1);
+        float2 parameter{0, 0};
+        if (convolution.activation == Activation::centred_relu) {
+            parameter = {-fmaxf(first, 0), -fmaxf(second, 0)};
+            first = fminf(first, 0);
+            second = fminf(second, 0);
+        } else if (convolution.activation == Activation::prelu) {
+            parameter = __ldg(reinterpret_cast<const float2 *>(convolution.slopes + channel));
+        } else if (convolution.activation == Activation::clip) {
+            parameter = {convolution.low, convolution.low};
+        }
+        return {{first, second, first, second}, __float22half2_rn(parameter)};
+    }
+};
 
-template <int Groups, int Rows, int Runs>
-__device__ __forceinline__ void activate(Results<Groups, Rows, Runs> &results, int groups,
-                                         const Convolution &convolution, const __half2 (&parameters)[Groups])
+static_assert(sizeof(PairValues) == pair_values_bytes);
+
+template <typename Result>
+__device__ __forceinline__ void activate(Result &results, Activation activation,
+                                         const Convolution &convolution,
+                                         const PairValues (&values)[Result::tiles])
 {
     const __half2 zero = __float2half2_rn(0);
-    const Activation activation = convolution.activation;
     if (activation == Activation::relu || activation == Activation::centred_relu ||
         activation == Activation::clip) {
-        results.each(groups, [&](__half2 &x, int group, int, int) { x = __hmax2(x, parameters[group]); });
-        const __half2 high = __float2half2_rn(convolution.high);
-        if (activation == Activation::clip)
-            results.each(groups, [&](__half2 &x, int, int, int) { x = __hmin2(x, high); });
+        results.each([&](__half2 &x, int tile, int, int) { x = __hmax2(x, values[tile].parameter); });
+        if (activation == Activation::clip) {
+            const __half2 high = __float2half2_rn(convolution.high);
+            results.each([&](__half2 &x, int, int, int) { x = __hmin2(x, high); });
+        }
     } else if (activation == Activation::prelu) {
-        results.each(groups, [&](__half2 &x, int group, int, int) {
-            x = __hfma2(__hmin2(x, zero), parameters[group], __hmax2(x, zero));
+        results.each([&](__half2 &x, int tile, int, int) {
+            x = __hfma2(__hmin2(x, zero), values[tile].parameter, __hmax2(x, zero));
         });
     } else if (activation != Activation::none) {
         // sigmoid(x) is (1 + tanh(x / 2)) / 2, and SiLU is x times that.
         const __half2 scale = __float2half2_rn(activation == Activation::tanh ? 1 : 0.5F);
         const __half2 offset = __float2half2_rn(activation == Activation::tanh ? 0 : 0.5F);
         const bool silu = activation == Activation::silu;
-        results.each(groups, [&](__half2 &x, int, int, int) {
+        results.each([&](__half2 &x, int, int, int) {
             const __half2 curve = __hfma2(approximate_tanh(__hmul2(x, scale)), scale, offset);
             x = silu ? __hmul2(x, curve) : curve;
         });
@@ -100,75 +130,73 @@ __device__ __forceinline__ Span overlap(Span a, Span b)
     return {max(a.begin, b.begin), min(a.end, b.end)};
 }
 
-// Calls visit(pair, address) for the valid results that `tensor` holds. `first_group` is the Convolution's.
-template <int Groups, int Rows, int Runs, typename Visit>
-__device__ __forceinline__ void each_in_tensor(Results<Groups, Rows, Runs> &results, const Place &place,
+// Calls visit(pack, address) for the valid results that `tensor` holds. `first_group` is the Convolution's.
+template <typename Result, typename Visit>
+__device__ __forceinline__ void each_in_tensor(Result &results, const Place &place,
                                                const DeviceTensor &tensor, int first_group,
                                                const Visit &visit)
 {
     const Span columns = overlap(place.valid.x, tensor.area.x);
     const Span rows = overlap(place.valid.y, tensor.area.y);
-    const int start = first_group + place.group;
-    const int groups = min(place.groups, tensor.groups - start);
-    __half2 *first = reinterpret_cast<__half2 *>(tensor.at(place.x, place.y, start)) + threadIdx.x % 4;
-#pragma unroll
-    for (int row = 0; row < Rows; row++) {
-        const int held = rows.holds(place.y + row) ? groups : 0;
-#pragma unroll
-        for (int group = 0; group < Groups; group++) {
-            __half2 *line = first + 4 * (row * tensor.groups + group) * tensor.pitch;
-#pragma unroll
-            for (int run = 0; run < Runs; run++)
-                if (group < held && columns.holds(place.x + 8 * run))
-                    visit(results.pairs[group][row][run], line + 32 * run);
-        }
-    }
+    const int own = first_group + place.group + Result::own_group();
+    auto *first = reinterpret_cast<uint8_t *>(Result::own_part(tensor.at(place.x, place.y, own)));
+    results.each_pack([&](typename Result::Pack &pack, int group, int row, int run) {
+        const int line = (row * tensor.groups + group) * tensor.pitch;
+        if ((own + group < tensor.groups) & rows.holds(place.y + row) & columns.holds(place.x + 8 * run))
+            visit(pack, reinterpret_cast<typename Result::Pack *>(first +
+                                                                  (ptrdiff_t{line} + 8 * run) * group_bytes));
+    });
 }
 
-// Everything between the sums and the store. `own_input` adds the layer's input to an operand; see ChainLink.
-template <int Groups, int Rows, int Runs, typename OwnInput>
-__device__ __forceinline__ void finish(Results<Groups, Rows, Runs> &results, const Place &place,
-                                       const Convolution &convolution, const __half2 (&parameters)[Groups],
-                                       const OwnInput &own_input)
+// Adds an operand to the results, or multiplies them by it. `own_input` adds the layer's input to it; see
+// ChainLink.
+template <bool Adds, typename Result, typename OwnInput>
+__device__ __forceinline__ void combine(Result &results, const Place &place, const Convolution &convolution,
+                                        const OwnInput &own_input)
 {
-    // A loop of two turns keeps one copy of the loads in the instruction cache.
-#pragma unroll 1
-    for (int turn = 0; turn < 2; turn++) {
-        const bool is_add = turn == 0;
-        const DeviceTensor &tensor = is_add ? convolution.add : convolution.multiply;
-        const float gain = own_input.gain(is_add);
-        if (tensor.data || gain != 0) {
-            Results<Groups, Rows, Runs> operand{};
-            if (tensor.data)
-                each_in_tensor(operand, place, tensor, convolution.first_group,
-                               [](__half2 &pair, const __half2 *from) { pair = __ldcg(from); });
-            if (gain != 0)
-                own_input.add_to(operand, gain);
-            results.each(Groups, [&](__half2 &x, int group, int row, int run) {
-                const __half2 other = operand.pairs[group][row][run];
-                x = is_add ? __hadd2(x, other) : __hmul2(x, other);
-            });
-        }
-        if (is_add)
-            activate(results, place.groups, convolution, parameters);
-    }
+    const DeviceTensor &tensor = Adds ? convolution.add : convolution.multiply;
+    const float gain = own_input.gain(Adds);
+    if (!tensor.data && gain == 0)
+        return;
+    Result operand{};
+    if (tensor.data)
+        each_in_tensor(operand, place, tensor, convolution.first_group,
+                       [](typename Result::Pack &pack, const typename Result::Pack *from) {
+                           pack = load_uncached(from);
+                       });
+    if (gain != 0)
+        own_input.add_to(operand, gain);
+    results.each([&](__half2 &x, int tile, int row, int run) {
+        const __half2 other = operand.pair(tile, row, run);
+        x = Adds ? __hadd2(x, other) : __hmul2(x, other);
+    });
 }
 
 // For a kernel that takes every operand from a tensor.
 struct NoOwnInput {
-    __device__ __forceinline__ static float gain(bool /*is_add*/) { return 0; }
+    __device__ __forceinline__ static float gain(bool /*adds*/) { return 0; }
     template <typename Operand>
     __device__ __forceinline__ static void add_to(Operand & /*operand*/, float /*gain*/)
     {
     }
 };
 
-template <int Groups, int Rows, int Runs>
-__device__ __forceinline__ void store(Results<Groups, Rows, Runs> &results, const Place &place,
-                                      const Convolution &convolution)
+template <typename Result>
+__device__ __forceinline__ void store(Result &results, const Place &place, const Convolution &convolution)
 {
     each_in_tensor(results, place, convolution.output, convolution.first_group,
-                   [](const __half2 &pair, __half2 *to) { *to = pair; });
+                   [](const typename Result::Pack &pack, typename Result::Pack *to) { *to = pack; });
+}
+
+// The whole epilogue of a kernel that runs one layer.
+template <typename Result>
+__device__ __forceinline__ void finish(Result &results, const Place &place, const Convolution &convolution,
+                                       const PairValues (&values)[Result::tiles])
+{
+    combine<true>(results, place, convolution, NoOwnInput{});
+    activate(results, convolution.activation, convolution, values);
+    combine<false>(results, place, convolution, NoOwnInput{});
+    store(results, place, convolution);
 }
 
 } // namespace upres::cuda

@@ -29,35 +29,37 @@ struct Patch {
 
 // Starts the copies; finish_copies() and a barrier complete them. `row_at(i)` is where row i goes, with
 // `Pitch` columns to a group.
-template <int Pitch, typename RowAt>
+template <int Pitch, int MostGroups, typename RowAt>
 __device__ __forceinline__ void load_patch(const DeviceTensor &tensor, const Extension &extension,
                                            const Patch &patch, const RowAt &row_at)
 {
     const auto column_of = [&](int column) {
         return place_in(tensor.area.x, extension.padding, patch.left + column, extension.size.width);
     };
-    const auto copy = [&](int column, int x, int row, int group) {
+    const auto copy = [&](int column, int x, int row, int first, int stride) {
         const int y = place_in(tensor.area.y, extension.padding, patch.top + row, extension.size.height);
-        const int from = patch.first_group + group;
-        const bool held = (x | y) >= 0 && from < tensor.groups;
-        copy_or_clear(row_at(row) + group * Pitch + column,
-                      tensor.data + (held ? (y * tensor.groups + from) * tensor.pitch + x : 0), held);
+        const int held = (x | y) >= 0 ? tensor.groups - patch.first_group : 0;
+        const Group *from = tensor.data + ((y * tensor.groups + patch.first_group) * tensor.pitch + x);
+        Group *to = row_at(row) + column;
+#pragma unroll
+        for (int step = 0; step < MostGroups; step += stride) {
+            const int group = first + step;
+            if (group < patch.groups)
+                copy_or_clear(to + group * Pitch, group < held ? from + group * tensor.pitch : tensor.data,
+                              group < held);
+        }
     };
 
     const int column = threadIdx.x % conv_columns;
     const int x = column_of(column);
-    for (int group = threadIdx.x / conv_columns; group < patch.groups; group += conv_threads / conv_columns) {
-#pragma unroll 4
-        for (int row = 0; row < patch.rows; row++)
-            copy(column, x, row, group);
-    }
+#pragma unroll 2
+    for (int row = 0; row < patch.rows; row++)
+        copy(column, x, row, threadIdx.x / conv_columns, conv_threads / conv_columns);
 
-    // The columns beyond 64 come in pairs. Each 16 threads take up to 8 groups of a pair.
-    const int group = threadIdx.x % 16 / 2;
-    for (int extra = conv_columns + threadIdx.x % 2; extra < patch.columns && group < patch.groups;
-         extra += 2)
+    // The columns beyond 64 come in pairs. Each 16 threads take the groups of a pair.
+    for (int extra = conv_columns + threadIdx.x % 2; extra < patch.columns; extra += 2)
         for (int row = threadIdx.x / 16; row < patch.rows; row += conv_threads / 16)
-            copy(extra, column_of(extra), row, group);
+            copy(extra, column_of(extra), row, threadIdx.x % 16 / 2, MostGroups);
 }
 
 // Asks for rows of 64 columns to be brought from DRAM into the L2 cache.

@@ -49,7 +49,7 @@ bool take_base(const Lowered &lowered, int index, int channel, OutputPlane &plan
     if (nodes[index].op == Op::enlarge && nodes[index].interpolation == Interpolation::nearest)
         index = nodes[index].inputs[0];
     const int density = nodes[plane.node].density;
-    if (nodes[index].op != Op::input || (lowered.graph.cell > 1 && lowered.graph.fill != Padding::edge) ||
+    if (nodes[index].op != Op::input || !repeats_edges(lowered.graph) ||
         (nodes[index].density != density && nodes[index].density != 2 * density))
         return false;
     plane.base = lowered.gathered[index][channel];

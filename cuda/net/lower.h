@@ -37,4 +37,10 @@ struct Lowered {
 
 Lowered lower(Graph graph);
 
+// Whether every input sample outside the picture is the nearest one inside.
+inline bool repeats_edges(const Graph &graph)
+{
+    return graph.cell == 1 || graph.fill == Padding::edge;
+}
+
 } // namespace upres::net

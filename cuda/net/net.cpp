@@ -1,4 +1,6 @@
 // A network on the GPU: for each tile of the picture, one launch for each step.
+#include <algorithm>
+
 #include "core/error.h"
 #include "cuda/net/tiling.h"
 #include "cuda/net/weights.h"
@@ -57,7 +59,7 @@ private:
     struct Pass {
         int node;
         int first, count;
-        bool fewer_groups;
+        bool fewer_tiles;
         size_t weights, biases, slopes;
     };
 
@@ -109,9 +111,9 @@ private:
                 const size_t weights =
                     step.kind == Kind::wide ? packed.add_for_warpgroup(filters)
                     : step.kind == Kind::general
-                        ? packed.add_for_warps(filters, divide_up(most, step.width), shape.groups(), false)
+                        ? packed.add_for_warps(filters, divide_up(most, step.width), shape.tiles(), false)
                         : packed.add_for_warps(filters, shape.slices,
-                                               fewer ? shape.fewer_groups() : shape.groups(),
+                                               fewer ? shape.fewer_tiles() : shape.tiles(),
                                                parts[0] <= group_channels);
                 passes.push_back({index, first, filters.count, fewer, weights,
                                   packed.add_values(node.epilogue.biases, first),
@@ -189,8 +191,7 @@ private:
     {
         const DeviceTensor output = tiling_.tensor(work.tile, step.nodes[0]);
         for (int group = 0; group < output.groups; group++)
-            device_.launch(launch.kernel,
-                           tiles(size_of(output.area), plain_columns, plain_rows * plain_positions),
+            device_.launch(launch.kernel, tiles(size_of(output.area), plain_columns, plain_rows),
                            GatherArgs{gather_of(step.nodes[0], group, work), output, group});
     }
 
@@ -226,33 +227,46 @@ private:
         device_.launch(launch.kernel, grid, args);
     }
 
+    ChainLink link_of(const Step &step, const Pass &pass, int lag, const Work &work) const
+    {
+        const Node &node = graph_.nodes[pass.node];
+        const auto place = std::find(step.nodes.begin(), step.nodes.end(), pass.node);
+        const bool feeds_next = pass.node != step.nodes.back();
+        const int input = place == step.nodes.begin() ? step.inputs[0] : place[-1];
+        const int input_groups = groups_for(graph_.nodes[input].channels);
+        const auto gain = [&](int operand) {
+            return step.reads_in_place(graph_, pass.node, operand) ? 1.0F : 0.0F;
+        };
+        ChainLink link{{},
+                       gain(node.epilogue.add),
+                       gain(node.epilogue.multiply) + lowered_.gate_gains[pass.node],
+                       convolution_of(step, pass, work)};
+        LinkForm &form = link.form;
+        form.reach = node.side / 2;
+        form.thin = input_groups == 1;
+        form.across = form.thin ? form.reach + 1 : node.side;
+        form.turns = divide_up(input_groups, 2) * form.across;
+        form.lag = lag;
+        form.fewer_tiles = pass.fewer_tiles;
+        form.activation = static_cast<unsigned>(node.epilogue.activation);
+        form.adds = node.epilogue.add != absent;
+        form.multiplies = node.epilogue.multiply != absent;
+        form.stores = link.convolution.output.data != nullptr;
+        form.stays = feeds_next || step.scatters;
+        form.zero_padded_next = feeds_next && graph_.nodes[place[1]].padding == Padding::zero;
+        return link;
+    }
+
     void chain(const Step &step, const Launch &launch, const Work &work)
     {
         ChainArgs args{};
         args.input = tiling_.tensor(work.tile, step.inputs[0]);
         args.extension = extension_of(graph_.nodes[step.nodes[0]]);
-        int lag = 0, input = step.inputs[0];
         for (const Pass &pass : launch.passes) {
-            const Node &node = graph_.nodes[pass.node];
-            const bool feeds_next = pass.node != step.nodes.back();
-            lag += pass.first == 0 ? node.side / 2 : 0;
-            const auto gain = [&](int operand) {
-                return step.reads_in_place(graph_, pass.node, operand) ? 1.0F : 0.0F;
-            };
-            args.links[args.link_count++] = {convolution_of(step, pass, work),
-                                             node.side,
-                                             groups_for(graph_.nodes[input].channels),
-                                             lag,
-                                             gain(node.epilogue.add),
-                                             gain(node.epilogue.multiply) + lowered_.gate_gains[pass.node],
-                                             pass.fewer_groups,
-                                             feeds_next || step.scatters,
-                                             feeds_next &&
-                                                 graph_.nodes[(&pass + 1)->node].padding == Padding::zero};
-            if (feeds_next)
-                input = pass.node;
+            args.lag += pass.first == 0 ? graph_.nodes[pass.node].side / 2 : 0;
+            args.links[args.link_count++] = link_of(step, pass, args.lag, work);
         }
-
+        args.loaded = args.links[0].form.lag;
         if (step.gathers)
             args.gather = gather_of(step.inputs[0], 0, work);
         for (size_t index = 0; step.scatters && index < lowered_.planes.size(); index++)
@@ -262,8 +276,8 @@ private:
         args.area = tiling_.tensor(work.tile, step.nodes.back()).area;
         for (int index = 0; index < args.link_count; index++) {
             const ChainLink &link = args.links[index];
-            cover(args.area.x, link.convolution.output.area.x, lag - link.lag);
-            cover(args.area.y, link.convolution.output.area.y, lag - link.lag);
+            cover(args.area.x, link.convolution.output.area.x, args.lag - link.form.lag);
+            cover(args.area.y, link.convolution.output.area.y, args.lag - link.form.lag);
         }
         const Division division = divide(step, size_of(args.area));
         args.share = division.share;
@@ -289,7 +303,7 @@ private:
             const Area &area = (args.planes[count++] = scatter_of(index, work)).area;
             largest = {greater(largest.width, area.x.count()), greater(largest.height, area.y.count())};
             if (count == max_scatter_planes || index + 1 == lowered_.planes.size()) {
-                device_.launch(scatter_, tiles(largest, plain_columns, plain_rows * plain_positions, count),
+                device_.launch(scatter_, tiles(largest, plain_columns, plain_rows * scatter_positions, count),
                                args);
                 count = 0;
             }

@@ -5,7 +5,8 @@
 namespace upres::cuda {
 namespace {
 
-using Sums = WarpSums<general_width>;
+constexpr int tiles = step_shape(general_width).tiles();
+using Sums = WarpSums<general_width, tiles>;
 
 constexpr int pitch_bytes = general_pitch * group_bytes;
 
@@ -20,7 +21,7 @@ __device__ __forceinline__ void load_groups(const GeneralArgs &args, Patch patch
         patch.first_group = part.begin - start;
         patch.groups = part.count();
         if (patch.groups > 0)
-            load_patch<general_pitch>(input, args.extension, patch, [&](int row) {
+            load_patch<general_pitch, general_groups_at_once(1)>(input, args.extension, patch, [&](int row) {
                 return dynamic_shared<Group>() + (row * count + part.begin - first) * general_pitch;
             });
         start = end;
@@ -42,10 +43,13 @@ UPRES_KERNEL(net_general, GeneralArgs, conv_threads, conv_blocks)
     const int top = area.y.begin + blockIdx.y * Sums::rows;
     const Patch patch{left - side / 2, top - side / 2, conv_columns + side - 1, Sums::rows + side - 1, 0, 0};
     const int groups = align_up(args.input_groups, 2);
-    const auto *weights = reinterpret_cast<const uint2 *>(convolution.weights) +
-                          slice * (groups / 2 * side * side * Sums::groups * 32);
+    const uint32_t *weights = convolution.weights + slice * groups / 2 * side * turn_words(side, tiles);
 
-    Sums sums(convolution, slice * Sums::groups);
+    PairValues values[tiles];
+#pragma unroll
+    for (int tile = 0; tile < tiles; tile++)
+        values[tile] = PairValues::of(convolution, slice * general_width + Sums::Result::channel(tile));
+    Sums sums(values);
 #pragma unroll 1
     for (int first = 0; first < groups; first += general_groups_at_once(side)) {
         const int count = min(general_groups_at_once(side), groups - first);
@@ -58,21 +62,18 @@ UPRES_KERNEL(net_general, GeneralArgs, conv_threads, conv_blocks)
         const uint8_t *mine = dynamic_shared<uint8_t>() + Sums::lane_offset(pitch_bytes);
         const auto row_at = [&](int row) { return mine + row * count * pitch_bytes; };
         if (side == 3) {
-            weights = sums.add<3, Sums::groups>(weights, walk, row_at);
+            weights = sums.add<3>(weights, walk, row_at, [] {});
         } else {
 #pragma unroll 1
             for (int dy = 0; dy < side; dy++)
-                weights = sums.add<1, Sums::groups>(weights, walk, [&](int row) { return row_at(row + dy); });
+                weights = sums.add<1>(
+                    weights, walk, [&](int row) { return row_at(row + dy); }, [] {});
         }
     }
 
     const int x = left + Sums::first_column() + static_cast<int>(threadIdx.x % 32 / 4);
-    const Place place{x, top, slice * Sums::groups, Sums::groups, area};
-    __half2 parameters[Sums::groups];
-    load_parameters(parameters, convolution, place.group);
     Sums::Result results = sums.rounded();
-    finish(results, place, convolution, parameters, NoOwnInput{});
-    store(results, place, convolution);
+    finish(results, {x, top, slice * tiles, area}, convolution, values);
 }
 
 } // namespace upres::cuda

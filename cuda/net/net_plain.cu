@@ -19,6 +19,14 @@ __device__ __forceinline__ Position position_in(const Area &area, int count = 1)
     return {x, y, x < area.x.end && y < area.y.end};
 }
 
+__device__ __forceinline__ float gathered(const Gather &from, const Tap &tap, int x, int y)
+{
+    const int column = sample_at(from.fill, x * tap.step + tap.dx, tap.filled.width, tap.source.width);
+    const int row = sample_at(from.fill, y * tap.step + tap.dy, tap.filled.height, tap.source.height);
+    const float value = from.scaling.value(tap.source.at(max(column, 0), max(row, 0)));
+    return column == absent || row == absent ? 0 : value;
+}
+
 __device__ __forceinline__ float channel_at(const DeviceTensor &tensor, int x, int y, int channel)
 {
     return static_cast<float>(tensor.at(x, y, channel / group_channels)->channels[channel % group_channels]);
@@ -70,25 +78,25 @@ __device__ __forceinline__ float moved(const MoveArgs &args, int x, int y, int c
 
 UPRES_KERNEL(net_gather, GatherArgs, threads, 4)
 {
-    const Position first = position_in(args.output.area, plain_positions);
-    Gathering places[plain_positions];
+    const auto [x, y, inside] = position_in(args.output.area);
+    if (!inside)
+        return;
+    Group group{};
 #pragma unroll
-    for (int i = 0; i < plain_positions; i++) {
-        const int y = first.y + i * plain_rows;
-        const bool inside = first.inside && y < args.output.area.y.end;
-        places[i] = {inside ? args.output.at(first.x, y, args.group) : nullptr, first.x, y, inside};
-    }
-    gather(args.gather, places);
+    for (int channel = 0; channel < group_channels; channel++)
+        if (channel < args.gather.tap_count)
+            group.channels[channel] = Half(gathered(args.gather, args.gather.taps[channel], x, y));
+    *args.output.at(x, y, args.group) = group;
 }
 
 UPRES_KERNEL(net_scatter, ScatterArgs, threads, 4)
 {
     const ScatterPlane &plane = args.planes[blockIdx.z];
     const DeviceTensor &input = args.inputs[blockIdx.z];
-    const Position first = position_in(plane.area, plain_positions);
+    const Position first = position_in(plane.area, scatter_positions);
     if (first.inside)
         scatter<max_block>(
-            plane, first.x, {first.y, min(first.y + plain_positions * plain_rows, plane.area.y.end)},
+            plane, first.x, {first.y, min(first.y + scatter_positions * plain_rows, plane.area.y.end)},
             plain_rows, [&](int y) { return input.at(first.x, y, 0); }, input.pitch);
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int groups = wide_width / group_channels;
 constexpr int runs = conv_columns / 8;
-constexpr int pitch_bytes = chain_pitch * group_bytes;
+constexpr int pitch_bytes = chain_columns * group_bytes;
 constexpr int row_bytes = groups * pitch_bytes;
 constexpr int row_products = groups / 2 * 3;
 
@@ -35,6 +35,7 @@ __device__ __forceinline__ uint8_t *ring_row(int row)
     return dynamic_shared<uint8_t>() + row % static_cast<unsigned>(wide_slots) * row_bytes;
 }
 
+using Result = Results<2, wide_rows, runs>;
 using Sums = float[wide_rows * runs][4];
 
 // Starts the products of one step, whose input begins at `first` of the ring.
@@ -72,8 +73,9 @@ UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
     // Row 0 of the ring is the one above `begin`.
     const auto fetch = [&](int first) {
         if (first < count + 2)
-            load_patch<chain_pitch>(
-                args.input, args.extension, {left - 1, begin - 1 + first, chain_pitch, wide_rows, 0, groups},
+            load_patch<chain_columns, groups>(
+                args.input, args.extension,
+                {left - 1, begin - 1 + first, chain_columns, wide_rows, 0, groups},
                 [&](int row) { return reinterpret_cast<Group *>(ring_row(first + row)); });
         commit_copies();
     };
@@ -81,12 +83,18 @@ UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
     for (int first = 0; first < wide_slots - wide_rows; first += wide_rows)
         fetch(first);
 
-    // In the sums a lane has channel lane / 4 of two groups, so they are transposed for the epilogue.
+    // In the sums a lane has output lane / 4 of two tiles, so they are transposed for the epilogue.
     const int group = threadIdx.x / 32 * 2;
-    const int channel = group * group_channels + threadIdx.x % 32 / 4;
-    const float initial[] = {initial_sum(convolution, channel), initial_sum(convolution, channel + 8)};
-    const __half2 parameters[] = {activation_parameter(convolution, group),
-                                  activation_parameter(convolution, group + 1)};
+    const auto values_of = [&](int channel) {
+        return PairValues::of(convolution, group * group_channels + channel);
+    };
+    const auto initial_of = [&](int tile) {
+        const int channel = output_channel(tiles_together(2), tile, threadIdx.x % 32 / 4);
+        const PairValues both = values_of(channel & ~1);
+        return channel % 2 ? both.initial[1] : both.initial[0];
+    };
+    const float initial[] = {initial_of(0), initial_of(1)};
+    const PairValues values[] = {values_of(Result::channel(0)), values_of(Result::channel(1))};
 #pragma unroll 1
     for (int row = 0; row < count; row += wide_rows) {
         Sums sums;
@@ -100,14 +108,13 @@ UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
         fetch(row + wide_slots - wide_rows);
         finish_products(sums);
 
-        Results<2, wide_rows, runs> results;
-        results.each(2, [&](__half2 &pair, int half, int output, int run) {
+        Result results;
+        results.each([&](__half2 &pair, int half, int output, int run) {
             const float *two = &sums[output * runs + run][2 * half];
             pair = transposed(__floats2half2_rn(two[0], two[1]));
         });
-        const Place place{left + static_cast<int>(threadIdx.x % 32 / 4), begin + row, group, 2, area};
-        finish(results, place, convolution, parameters, NoOwnInput{});
-        store(results, place, convolution);
+        finish(results, {left + static_cast<int>(threadIdx.x % 32 / 4), begin + row, group, area},
+               convolution, values);
     }
 }
 

@@ -1,7 +1,8 @@
 // A warp's part of a step of a convolution, as mma.sync products of 16 columns by 16 inputs by 8 outputs.
 //
-// Each row of the input is read from shared memory once for each dx, and added to the three output rows that
-// it touches. Weights come through the L1 cache, a turn ahead of their use, and take no shared memory.
+// A *turn* takes 16 inputs at one dx. It reads each input row from shared memory once, and adds it to the
+// three output rows that it touches. Weights come through the L1 cache and take no shared memory. Every
+// register is loaded for the next turn as soon as this turn has finished with it.
 #pragma once
 
 #include "cuda/net/epilogue.cuh"
@@ -10,19 +11,19 @@ namespace upres::cuda {
 
 // The order in which a row's inputs are read: `across` columns of two groups, then of the next two.
 struct Walk {
-    int turns;
+    int turns; // at least 2 for a 3x3 filter
     int across;
     int pair_bytes; // from two groups to the next two
 };
 
-template <int Width>
+// For `Tiles` times 8 output channels.
+template <int Width, int Tiles>
 class WarpSums {
 public:
     static constexpr int rows = step_shape(Width).rows;
-    static constexpr int groups = step_shape(Width).groups();
     static constexpr int slices = step_shape(Width).slices;
     static constexpr int matrices = slices; // of 16 columns, side by side
-    using Result = Results<groups, rows, 2 * matrices>;
+    using Result = Results<Tiles, rows, 2 * matrices>;
 
     __device__ __forceinline__ static int slice() { return threadIdx.x / 32 % slices; }
     __device__ __forceinline__ static int first_column() { return threadIdx.x / 32 / slices * 16 * matrices; }
@@ -34,90 +35,113 @@ public:
         return (first_column() + threadIdx.x % 16) * group_bytes + threadIdx.x % 32 / 16 * upper_bytes;
     }
 
-    __device__ __forceinline__ WarpSums(const Convolution &convolution, int first_group)
+    __device__ __forceinline__ explicit WarpSums(const PairValues (&values)[Tiles])
     {
 #pragma unroll
-        for (int group = 0; group < groups; group++) {
-            const int channel = (first_group + group) * group_channels + threadIdx.x % 4 * 2;
-            const float initial[] = {initial_sum(convolution, channel),
-                                     initial_sum(convolution, channel + 1)};
+        for (int tile = 0; tile < Tiles; tile++)
 #pragma unroll
             for (int i = 0; i < rows * matrices * 4; i++)
-                sums_[group][i / 4 / matrices][i / 4 % matrices][i % 4] = initial[i % 2];
-        }
+                sums_[tile][i / 4 / matrices][i / 4 % matrices][i % 4] = values[tile].initial[i % 4];
     }
 
-    // Adds the products of Taps rows of the filter, for the first Groups groups. `row_at(i)` is this lane's
-    // address in input row i. Returns the weights that follow; one turn of them is read, but not used.
-    template <int Taps, int Groups, typename RowAt>
-    __device__ __forceinline__ const uint2 *add(const uint2 *weights, const Walk &walk, const RowAt &row_at)
+    // Adds the products of Taps rows of the filter. `row_at(i)` is this lane's address in input row i, which
+    // may be read once `await_input()` has returned. Returns the weights that follow; one turn of them is
+    // read, but not used.
+    template <int Taps, typename RowAt, typename Await>
+    __device__ __forceinline__ const uint32_t *add(const uint32_t *packed, const Walk &walk,
+                                                   const RowAt &row_at, const Await &await_input)
     {
-        uint2 next[Taps * Groups];
-        const auto fetch = [&] {
+        Factors<Taps> factors;
+        const int mine = static_cast<int>(threadIdx.x % 32) * 2 * tiles_to_a_load(Tiles);
+        packed += mine;
 #pragma unroll
-            for (int i = 0; i < Taps * Groups; i++)
-                next[i] = __ldg(weights + 32 * i + threadIdx.x % 32);
-        };
-        fetch();
-        int offset = 0, dx = 0, turns = walk.turns;
-#pragma unroll 1
-        do {
-            uint2 now[Taps * Groups];
+        for (int i = 0; i < Taps * Tiles; i += tiles_to_a_load(Tiles))
+            factors.load_weights(packed, i);
+        await_input();
 #pragma unroll
-            for (int i = 0; i < Taps * Groups; i++)
-                now[i] = next[i];
-            weights += 32 * Taps * Groups;
-            fetch();
-#pragma unroll
-            for (int row = 0; row < rows + Taps - 1; row++)
-                add_row<Taps, Groups>(now, row, row_at(row) + offset + dx * group_bytes);
+        for (int row = 0; row < rows + Taps - 1; row++)
+            factors.load_inputs(row_at(row), row);
+
+        // The next turn's offset is found a turn early, so that its loads need not wait for it.
+        int pair_offset = 0, dx = 0, turns = walk.turns;
+        const auto advance = [&] {
             if (++dx == walk.across) {
                 dx = 0;
-                offset += walk.pair_bytes;
+                pair_offset += walk.pair_bytes;
             }
-        } while (--turns > 0);
-        return weights;
+            return --turns > 0 ? pair_offset + dx * group_bytes : 0;
+        };
+        int offset = advance();
+        const auto turn = [&] {
+            packed += turn_words(Taps, Tiles);
+            take_turn(factors, packed, [&](int row) { return row_at(row) + offset; });
+            offset = advance();
+        };
+        turn(); // apart from the loop, so that it takes the initial sums from where they are
+        if (Taps > 1 || turns >= 0) {
+#pragma unroll 1
+            do
+                turn();
+            while (turns >= 0);
+        }
+        return packed - mine;
     }
 
-    // Of the first `count` groups; the others are zero.
-    __device__ __forceinline__ Result rounded(int count = groups) const
+    __device__ __forceinline__ Result rounded() const
     {
-        Result results{};
-        results.each(count, [&](__half2 &pair, int group, int row, int run) {
-            const float *sums = &sums_[group][row][run / 2][run % 2 * 2];
+        Result results;
+        results.each([&](__half2 &pair, int tile, int row, int run) {
+            const float *sums = &sums_[tile][row][run / 2][run % 2 * 2];
             pair = __floats2half2_rn(sums[0], sums[1]);
         });
         return results;
     }
 
 private:
-    template <int Taps, int Groups>
-    __device__ __forceinline__ void add_row(const uint2 (&weights)[Taps * Groups], int row,
-                                            const uint8_t *from)
+    template <int Taps>
+    struct Factors {
+        uint32_t inputs[rows + Taps - 1][matrices][4];
+        uint32_t weights[2 * Taps * Tiles]; // [dy][tile][input group]
+
+        __device__ __forceinline__ void load_inputs(const uint8_t *from, int row)
+        {
+#pragma unroll
+            for (int matrix = 0; matrix < matrices; matrix++)
+                load_matrices(inputs[row][matrix], from + matrix * 16 * group_bytes);
+        }
+
+        __device__ __forceinline__ void load_weights(const uint32_t *packed, int first)
+        {
+            constexpr int words = 2 * tiles_to_a_load(Tiles);
+            preload_words<words>(weights + 2 * first, packed + 64 * first);
+        }
+    };
+
+    template <int Taps, typename RowAt>
+    __device__ __forceinline__ void take_turn(Factors<Taps> &factors, const uint32_t *next_weights,
+                                              const RowAt &next_row_at)
     {
+        constexpr int at_once = tiles_to_a_load(Tiles);
 #pragma unroll
-        for (int matrix = 0; matrix < matrices; matrix++) {
-            uint32_t inputs[4];
-            load_matrices(inputs, from + matrix * 16 * group_bytes);
+        for (int first = 0; first < Taps * Tiles; first += at_once) {
+            const int dy = first / Tiles;
+            const bool last_tiles = (first + at_once) % Tiles == 0;
 #pragma unroll
-            for (int i = 0; i < Taps * Groups; i++) {
-                const int output_row = row - i / Groups;
-                if (output_row >= 0 && output_row < rows)
-                    mma_16x8x16(sums_[i % Groups][output_row][matrix], inputs, weights[i].x, weights[i].y);
+            for (int row = 0; row < rows; row++) {
+#pragma unroll
+                for (int i = 0; i < at_once * matrices; i++) {
+                    const int index = first + i % at_once, matrix = i / at_once;
+                    mma_16x8x16(sums_[index % Tiles][row][matrix], factors.inputs[row + dy][matrix],
+                                factors.weights[2 * index], factors.weights[2 * index + 1]);
+                }
+                if (last_tiles && (row == 0 || dy == Taps - 1))
+                    factors.load_inputs(next_row_at(row + dy), row + dy);
             }
+            factors.load_weights(next_weights, first);
         }
     }
 
-    float sums_[groups][rows][matrices][4];
+    float sums_[Tiles][rows][matrices][4];
 };
-
-template <int Groups>
-__device__ __forceinline__ void load_parameters(__half2 (&parameters)[Groups], const Convolution &convolution,
-                                                int first_group)
-{
-#pragma unroll
-    for (int group = 0; group < Groups; group++)
-        parameters[group] = activation_parameter(convolution, first_group + group);
-}
 
 } // namespace upres::cuda

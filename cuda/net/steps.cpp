@@ -118,7 +118,7 @@ private:
                    align_up(input_groups(index), 2) == groups_for(wide_width)) {
             step.kind = Kind::wide;
             step.width = wide_width;
-            share_memory(step, wide_slots);
+            share_memory(step, wide_bytes);
         } else {
             step.shared_bytes = size_t{group_bytes} * general_pitch * general_groups_at_once(node.side) *
                                 (step_shape(general_width).rows + node.side - 1);
@@ -151,23 +151,24 @@ private:
             step.width = clamp(align_up(outputs, 16), step.width, wide_width);
         step.spoilt = lag - nodes_[nodes[0]].side / 2;
         const size_t taps = lowered_.gathered[step.inputs[0]].size();
-        step.gathers = taps > 0 && taps <= group_channels;
+        step.gathers = taps > 0 && taps <= group_channels && repeats_edges(lowered_.graph) &&
+                       nodes_[nodes[0]].padding != Padding::reflect;
         const std::vector<OutputPlane> &planes = lowered_.planes;
         step.scatters = outputs <= step.width && planes.size() <= max_scatter_planes &&
                         std::all_of(planes.begin(), planes.end(), [&](const OutputPlane &plane) {
                             return plane.node == nodes.back() && plane.packing.block <= max_chain_block;
                         });
-        share_memory(step, chain_slots(step.width, lag));
-        if (step.shared_bytes > card_.block_shared_bytes ||
-            nodes.size() - 1 + divide_up(outputs, step.width) > max_chain_links)
+        const int links = static_cast<int>(nodes.size()) - 1 + divide_up(outputs, step.width);
+        share_memory(step, chain_bytes(step.width, links, lag));
+        if (step.shared_bytes > card_.block_shared_bytes || links > max_chain_links)
             return {};
         return step;
     }
 
-    void share_memory(Step &step, int rows) const
+    void share_memory(Step &step, size_t bytes) const
     {
         constexpr size_t reserved = 1024; // by the driver, for each block
-        step.shared_bytes = size_t{group_bytes} * chain_pitch * groups_for(step.width) * rows;
+        step.shared_bytes = bytes;
         const bool both = conv_blocks * (step.shared_bytes + reserved) <= card_.multiprocessor_shared_bytes;
         step.blocks_at_once = card_.multiprocessors * (both ? conv_blocks : 1);
     }

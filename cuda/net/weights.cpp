@@ -31,9 +31,10 @@ public:
 
     int pairs() const { return divide_up(groups_, 2); }
 
-    uint32_t word(int output_group, int input_group, int dy, int dx, int lane) const
+    // For a warp with `tiles` of its own. `tile` counts those of all the warps.
+    uint32_t word(int tiles, int tile, int input_group, int dy, int dx, int lane) const
     {
-        const int output = output_group * group_channels + lane / 4;
+        const int output = output_channel(tiles_together(tiles), tile, lane / 4);
         if (output >= count_ || input_group >= groups_)
             return 0;
         const size_t first = index(output, dy * side_ + dx, input_group * group_channels + lane % 4 * 2);
@@ -52,7 +53,7 @@ private:
 
 } // namespace
 
-size_t PackedWeights::add_for_warps(const Filters &filters, int slices, int groups, bool thin)
+size_t PackedWeights::add_for_warps(const Filters &filters, int slices, int tiles, bool thin)
 {
     const size_t start = words_.size();
     const Fragments fragments(filters);
@@ -60,10 +61,12 @@ size_t PackedWeights::add_for_warps(const Filters &filters, int slices, int grou
     const int across = thin ? side / 2 + 1 : side;
     const int taps = side == 3 ? 3 : 1; // rows of the filter in one turn
     const auto add_turn = [&](int slice, int pair, int top, int dx) {
-        for (int i = 0; i < taps * groups * lanes; i++) {
-            const int dy = top + i / lanes / groups, group = slice * groups + i / lanes % groups;
+        const int at_once = tiles_to_a_load(tiles);
+        for (int i = 0; i < taps * tiles * lanes; i++) {
+            const int index = i / (at_once * lanes) * at_once + i % at_once;
             const auto word = [&](int input, int x) {
-                return fragments.word(group, input, dy, x, i % lanes);
+                return fragments.word(tiles, slice * tiles + index % tiles, input, top + index / tiles, x,
+                                      i / at_once % lanes);
             };
             // A thin input's two turns read the middle column twice, and only the first counts it.
             words_.push_back(thin && dx == 1 ? 0 : word(2 * pair, dx));
@@ -87,8 +90,8 @@ size_t PackedWeights::add_for_warpgroup(const Filters &filters)
             for (int dx = 0; dx < 3; dx++)
                 for (int thread = 0; thread < conv_threads; thread++)
                     for (int i = 0; i < 4; i++)
-                        words_.push_back(fragments.word(thread / lanes * 2 + i % 2, 2 * pair + i / 2, dy, dx,
-                                                        thread % lanes));
+                        words_.push_back(fragments.word(2, thread / lanes * 2 + i % 2, 2 * pair + i / 2, dy,
+                                                        dx, thread % lanes));
     return start;
 }
 
@@ -103,7 +106,7 @@ size_t PackedWeights::add_values(const std::vector<float> &values, int first)
 
 std::vector<uint32_t> PackedWeights::finished()
 {
-    constexpr int longest_turn = 3 * step_shape(wide_width).groups() * lanes * 2;
+    constexpr int longest_turn = turn_words(3, step_shape(wide_width).tiles());
     words_.resize(words_.size() + longest_turn);
     return std::move(words_);
 }

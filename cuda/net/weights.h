@@ -20,10 +20,10 @@ class PackedWeights {
 public:
     // Each returns where it starts, in words.
 
-    // As [slice][pair of input groups][dy, in sides over 3][dx][dy, in a side of 3][group][lane][input
+    // As [slice][pair of input groups][dy, in sides over 3][dx][dy, in a side of 3][load][lane][tile][input
     // group]. A thin input is one group, which pairs with itself at the next dx.
-    size_t add_for_warps(const Filters &filters, int slices, int groups, bool thin);
-    // As [dy][pair of input groups][dx][warp][lane][input group][group].
+    size_t add_for_warps(const Filters &filters, int slices, int tiles, bool thin);
+    // As [dy][pair of input groups][dx][warp][lane][input group][tile].
     size_t add_for_warpgroup(const Filters &filters);
     // Floats from `first` on, and then zeros to a whole number of the widest steps.
     size_t add_values(const std::vector<float> &values, int first);

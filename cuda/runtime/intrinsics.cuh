@@ -68,6 +68,20 @@ __device__ __forceinline__ void load_matrices(uint32_t (&matrices)[4], const voi
                  : "memory");
 }
 
+// As load_words() for 2 or 4. The compiler leaves this one where it stands, and does not put it off until its
+// use.
+template <int Count>
+__device__ __forceinline__ void preload_words(uint32_t *words, const uint32_t *from)
+{
+    static_assert(Count == 2 || Count == 4);
+    if constexpr (Count == 2)
+        asm volatile("ld.global.nc.v2.b32 {%0,%1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(from));
+    else
+        asm volatile("ld.global.nc.v4.b32 {%0,%1,%2,%3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                     : "l"(from));
+}
+
 // Transposes an 8x8 matrix, which the warp holds as load_matrices() leaves it.
 __device__ __forceinline__ __half2 transposed(__half2 pair)
 {

@@ -1,6 +1,9 @@
 // How kernels are declared, and how they write their results.
 #pragma once
 
+#include <type_traits>
+
+#include "core/half.h"
 #include "core/samples.h"
 #include "cuda/runtime/intrinsics.cuh"
 #include "cuda/runtime/order.cuh"
@@ -47,6 +50,15 @@ __device__ __forceinline__ void load_words(uint32_t *words, const uint32_t *from
     }
 }
 
+// Reads 4, 8 or 16 bytes past the L1 cache.
+template <typename T>
+__device__ __forceinline__ T load_uncached(const T *from)
+{
+    using Words =
+        std::conditional_t<sizeof(T) == 16, uint4, std::conditional_t<sizeof(T) == 8, uint2, uint32_t>>;
+    return same_bits<T>(__ldcg(reinterpret_cast<const Words *>(from)));
+}
+
 // Writes Count codes to consecutive samples with one store. `address` is aligned to their total size.
 template <int Count>
 __device__ __forceinline__ void store_packed(uint8_t *address, const Target &target,
@@ -62,7 +74,7 @@ __device__ __forceinline__ void store_packed(uint8_t *address, const Target &tar
         Vector<uint16_t, Count> packed;
 #pragma unroll
         for (int i = 0; i < Count; i++)
-            packed.values[i] = static_cast<uint16_t>(codes[i] << target.shift);
+            packed.values[i] = static_cast<uint16_t>(static_cast<uint16_t>(codes[i]) << target.shift);
         *reinterpret_cast<Vector<uint16_t, Count> *>(address) = packed;
     }
 }
@@ -106,35 +118,42 @@ __device__ __forceinline__ void store_run(const Target &target, int x, int y, co
             target.store_code(x + i, y, codes[0][i]);
 }
 
-// Writes Side x Side levels, row by row, to a block that lies wholly inside the target; x is a multiple of
-// Side.
-template <int Side>
-__device__ __forceinline__ void store_block(const Target &target, int x, int y,
-                                            const int (&levels)[Side * Side])
+// Writes a block of codes that lies wholly inside the target; x is a multiple of Width. Only their low 16
+// bits count.
+template <int Rows, int Width>
+__device__ __forceinline__ void store_codes(const Target &target, int x, int y,
+                                            const int (&codes)[Rows][Width])
 {
+    constexpr bool packs = (Width & (Width - 1)) == 0;
     const uintptr_t address_bits = reinterpret_cast<uintptr_t>(target.data) | target.pitch;
-    const bool packed =
-        Side != 3 && target.step == target.bytes && (address_bits & (Side * target.bytes - 1)) == 0;
     uint8_t *address = target.address(x, y);
-    int codes[Side][Side];
-    encode<Side>(target, x, y, levels, codes);
-    if (packed) {
-        if constexpr (Side != 3) {
+    if (packs && target.step == target.bytes && (address_bits & (Width * target.bytes - 1)) == 0) {
+        if constexpr (packs) {
 #pragma unroll
-            for (int row = 0; row < Side; row++)
+            for (int row = 0; row < Rows; row++)
                 store_packed(address + row * target.pitch, target, codes[row]);
         }
     } else if (target.bytes == 1) {
 #pragma unroll
-        for (int i = 0; i < Side * Side; i++)
-            address[i / Side * target.pitch + i % Side * target.step] =
-                static_cast<uint8_t>(codes[i / Side][i % Side]);
+        for (int i = 0; i < Rows * Width; i++)
+            address[i / Width * target.pitch + i % Width * target.step] =
+                static_cast<uint8_t>(codes[i / Width][i % Width]);
     } else {
 #pragma unroll
-        for (int i = 0; i < Side * Side; i++)
-            *reinterpret_cast<uint16_t *>(address + i / Side * target.pitch + i % Side * target.step) =
-                static_cast<uint16_t>(codes[i / Side][i % Side] << target.shift);
+        for (int i = 0; i < Rows * Width; i++)
+            *reinterpret_cast<uint16_t *>(address + i / Width * target.pitch + i % Width * target.step) =
+                static_cast<uint16_t>(static_cast<uint16_t>(codes[i / Width][i % Width]) << target.shift);
     }
+}
+
+// The same for Side x Side levels, row by row.
+template <int Side>
+__device__ __forceinline__ void store_block(const Target &target, int x, int y,
+                                            const int (&levels)[Side * Side])
+{
+    int codes[Side][Side];
+    encode<Side>(target, x, y, levels, codes);
+    store_codes(target, x, y, codes);
 }
 
 } // namespace upres::cuda
