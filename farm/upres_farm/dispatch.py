@@ -12,7 +12,14 @@ from itertools import count
 from typing import Any, Generic
 
 from .cluster import Cluster, Node, Result, Worker
-from .errors import CannotSplitError, FarmError, InterruptError, SessionRefusedError, WorkerLostError
+from .errors import (
+    CannotSplitError,
+    FarmError,
+    InterruptError,
+    SessionRefusedError,
+    SetupError,
+    WorkerLostError,
+)
 
 TRIES = 3  # failures on workers that have shown themselves sound, after which the fault is the task's
 MOST_TRIES = 10  # on workers of any kind
@@ -83,7 +90,6 @@ class Dispatcher:
             return sum(record.worker.streams for record in self._usable())
 
     def submit(self, task: Task[Result]) -> Future[Result]:
-        """Cancelling the future drops the task if it waits, and ignores its outcome if it runs."""
         with self._lock:
             if self.error:
                 raise self.error
@@ -92,8 +98,12 @@ class Dispatcher:
         return task.future
 
     def cancel(self, future: Future[Any]) -> None:
+        """Drop the task if it waits, and ignore its outcome if it runs."""
         with self._lock:
-            future.cancel()
+            if future.cancel():
+                self._queue = [entry for entry in self._queue if entry[-1].future is not future]
+                for record in self._records.values():
+                    record.failed = {task for task in record.failed if task.future is not future}
 
     def abort(self, error: FarmError) -> None:
         """Every task, now and later, ends with this error."""
@@ -133,7 +143,6 @@ class Dispatcher:
         insort(self._queue, (task.priority, next(self._arrivals), task))
 
     def _deal(self) -> None:
-        self._queue = [entry for entry in self._queue if not entry[-1].future.done()]
         for entry in list(self._queue):
             if not any(map(self._has_room, self._usable())):
                 break
@@ -189,7 +198,7 @@ class Dispatcher:
                 self._enqueue(task)
             else:
                 self._acquit(task)
-                task.future.set_exception(error)
+                task.future.set_exception(_cause(task, error))
             self._deal()
 
     def _note_success(self, task: Task[Any], record: _Record) -> None:
@@ -241,3 +250,13 @@ class Dispatcher:
         task.not_before = time.monotonic() + SESSION_WAITS_SECONDS[task.waits]
         task.waits += 1
         return True
+
+
+def _cause(task: Task[Any], last: Exception) -> Exception:
+    """A broken worker's error may have nothing to do with the task."""
+    if not task.failures or last is not task.failures[-1][1]:
+        return last
+    ranked = sorted(
+        task.failures, key=lambda each: (not isinstance(each[1], SetupError), each[0].has_succeeded)
+    )
+    return ranked[-1][1]

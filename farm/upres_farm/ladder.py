@@ -33,6 +33,7 @@ _IN_STEP = {
     "nvenc": {"forced-idr": "1", "no-scenecut": "1"},
 }
 _X265_IN_STEP = "scenecut=0:open-gop=0"
+_MP4_TAGS = {"aac": "mp4a", "mp2": "mp4a", "mp3": "mp4a", "ac3": "ac-3", "eac3": "ec-3", "opus": "Opus"}
 _ROUNDING = "0.000001"  # seconds: in floating point, 30 * 0.04 is less than 3 * 0.4
 LONGEST_STEM = 100
 
@@ -75,6 +76,7 @@ def muxer_options(target: Target, audio: Sequence[Stream]) -> list[str]:
     if target.muxer == "dash":
         sets = ["v", *range(rungs, rungs + len(audio))]
         return [
+            *_audio_tags(target.options, audio),
             *("-f", "dash", "-dash_segment_type", "mp4", "-hls_playlist", "1"),
             *("-adaptation_sets", " ".join(f"id={n},streams={each}" for n, each in enumerate(sets))),
         ]
@@ -108,6 +110,15 @@ def lift_index(target: Target, written: Path, index: Path) -> None:
     moved = _BEFORE_NAME[target.muxer].sub(rf"\g<0>{folder(target).name}/", text)
     index.write_text(moved, errors="surrogateescape")
     inner.unlink()
+
+
+def _audio_tags(options: Options, audio: Sequence[Stream]) -> list[str]:
+    """The DASH muxer would keep a copied stream's tag from MPEG-TS, which MP4 then refuses."""
+    codecs = [item.words[-1] for item in options.only("c", "codec").items if item.stream == "a"]
+    if options.encodes_audio() or set(codecs) - {"copy"}:
+        return []
+    tagged = ((number, _MP4_TAGS.get(stream.codec)) for number, stream in enumerate(audio))
+    return [word for number, tag in tagged if tag for word in (f"-tag:a:{number}", tag)]
 
 
 def _missing_variant(target: Target, written: Path, rung: int, master: str) -> str:

@@ -108,7 +108,9 @@ class Progress:
         )
         name = "".join(letter if letter.isprintable() else "?" for letter in files[rank].name)
         line += f"  {rank + 1}/{len(files)} {name}"
-        self._write(line[: shutil.get_terminal_size().columns - 1] if self._on_terminal else f"{line}\n")
+        room = shutil.get_terminal_size().columns - 1
+        fitted = line if len(line) <= room else line.partition("]")[2][:room]  # the name counts for more
+        self._write(fitted if self._on_terminal else f"{line}\n")
 
     def _write(self, text: str) -> None:
         self._stream.write(f"\r\x1b[K{text}" if self._on_terminal else text)

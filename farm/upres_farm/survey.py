@@ -39,7 +39,9 @@ class Layout:
     @property
     def first_start(self) -> Start:
         """The cheapest likely to do. After a seek, MPEG-2 heaps skipped frames' captions on the next."""
-        is_doubtful = self.commands.media.video.codec == "mpeg2video" or self.commands.x264_build
+        is_doubtful = (
+            self.commands.media.video.codec in {"mpeg1video", "mpeg2video"} or self.commands.x264_build
+        )
         return Start.EARLIER if is_doubtful else Start.NEAREST
 
     def cut(self, count: int) -> list[int]:
@@ -80,7 +82,6 @@ def survey(programs: Programs, request: Request) -> Survey:
     commands, time_bases = rehearsal.commands, rehearsal.time_bases
     frames, layout, why_whole = len(packets), None, None
     try:
-        request.input_options.check_for_input()
         timeline = Timeline.index(commands.media, packets, commands.origin_us, rehearsal.first_pts)
         frames = len(timeline.pts)
         commands, time_bases = _keep_uneven_times(commands, timeline, time_bases)
@@ -116,6 +117,7 @@ def _forced(request: Request, number: int, timeline: Timeline, time_base: Fracti
 
 
 def _check(request: Request, log: str) -> None:
+    request.input_options.check_for_input()
     request.all_filters.check(log)
     for number, (target, _) in enumerate(request.videos):
         request.options_of(number).check()

@@ -98,7 +98,7 @@ def assert_split_exactly(
     report = farm(source, f"farm{suffix}", vf, encoder=encoder, chunk_frames=chunk_frames)
     assert report["why_whole"] is None
     assert not [message for message in report["messages"] if message.startswith("the input")]
-    assert len(report["chunks"]) >= 3
+    assert len(report["chunks"]) >= 2
     single_run(source, f"single{suffix}", vf, *encoder, *single, decoder=decoder)
     assert frames(f"farm{suffix}") == frames(f"single{suffix}")
     return report

@@ -1,6 +1,7 @@
 """Every filter that the farm splits is exact. `tests/run --gpu tests/farm` runs the CUDA ones."""
 
 import os
+from dataclasses import replace
 
 import pytest
 from farm_support import (
@@ -18,8 +19,10 @@ from support.ffmpeg import NULL, NVDEC, ffmpeg
 from support.filters import LUTSR
 from support.standin import STANDINS, cuda_filter
 from upres_farm.chain import SPLITTABLE, Chain, Overlap
+from upres_farm.commands import Commands
 from upres_farm.errors import CannotSplitError
 from upres_farm.local import Gpu
+from upres_farm.seams import Taps
 
 CPU_CHAINS = [
     "null,crop=60:44:2:2,pad=iw+4:ih+4:2:2,scale=w=-2:h=40,format=yuv422p10,hflip,vflip,transpose,unsharp,"
@@ -44,7 +47,7 @@ CUDA_CHAINS = [
     "vf", CPU_CHAINS, ids=["spatial", "repair", "colour", "deinterlacers", "upscalers", "temporal"]
 )
 def test_chain_is_exact(vf):
-    assert_split_exactly(make_clip("in.mp4"), vf)
+    assert_split_exactly(make_clip("in.mp4", frames=24), vf, chunk_frames=8)
 
 
 @pytest.mark.gpu
@@ -81,8 +84,26 @@ def test_hwupload_has_a_device_with_either_decoder(decoder, monkeypatch):
     vf = f"{cuda_filter(LUTSR)(format='nv12')},hwdownload,format=nv12,hwupload,uwtdenoise_cuda"
     monkeypatch.setenv("LD_LIBRARY_PATH", str(STANDINS / "driver"), prepend=os.pathsep)
     monkeypatch.setattr("upres_farm.cli.find_gpus", lambda: [Gpu("0", 2)])
-    report = farm(make_clip("in.mp4"), "out.mkv", vf, "--decoder", decoder)
+    report = farm(make_clip("in.mp4"), "out.mkv", vf, "--decoder", decoder, chunk_frames=18)
     assert (report["frames"], report["why_whole"]) == (36, None)
+
+
+def test_taps_read_cuda_frames(monkeypatch):
+    """The stand-in driver has no NVDEC, so each graph uploads its frames first. It runs no kernels either."""
+    gate, download = Commands.gate, Taps._download
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(STANDINS / "driver"), prepend=os.pathsep)
+    monkeypatch.setattr("upres_farm.cli.find_gpus", lambda: [Gpu("0", 2)])
+    monkeypatch.setattr(Commands, "gate", lambda *each: Chain("hwupload_cuda") + gate(*each))
+
+    def on_gpu(taps, options):
+        return download(replace(taps, commands=replace(taps.commands, decodes_on_gpu=True)), options)
+
+    monkeypatch.setattr(Taps, "_download", on_gpu)
+    clip = captioned_clip("in.ts", [caption(number) * (number < 6) for number in range(24)])
+    report = farm(
+        clip, "out.mkv", f"{cuda_filter(LUTSR)(preset='fast')},format=yuv420p", "--decoder", "software"
+    )
+    assert (len(report["chunks"]), report["messages"]) == (2, [])
 
 
 def test_every_splittable_filter_is_tried():

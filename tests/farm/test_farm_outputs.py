@@ -70,7 +70,7 @@ def test_forced_key_frames_are_a_single_runs(vf, rule):
     ids=["hls", "dash"],
 )
 def test_ladder_plays_and_equals_a_single_run(output, segments, rung):
-    clip = make_clip("in.mkv", *H264, "-c:a", "aac", frames=50, vf=CUT_AT_17, inputs=SOUND)
+    clip = make_clip("in.ts", *H264, "-c:a", "aac", frames=50, vf=CUT_AT_17, inputs=SOUND)
     encoder = [
         "-c:v",
         "libx264",

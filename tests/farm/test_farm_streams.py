@@ -54,7 +54,7 @@ def test_data_stream_is_kept_in_a_transport_stream(vf):
 def test_options_that_name_no_stream_reach_the_audio_encoder(options):
     noise = ["-f", "lavfi", "-i", "anoisesrc=d=1.4:seed=1"]
     clip = make_clip("in.mkv", *H264, "-c:a", "pcm_s16le", inputs=noise)
-    assert_split_exactly(clip, "hflip", encoder=[*LOSSLESS, *options.split()])
+    assert_split_exactly(clip, "hflip", encoder=[*LOSSLESS, *options.split()], chunk_frames=18)
 
 
 def test_streams_that_are_left_out_are_named():
@@ -93,7 +93,9 @@ def test_drop_frame_timecode_stays_so_only_where_that_exists():
 def test_relative_path_in_an_audio_option_is_found_at_the_join():
     Path("filters.txt").write_text("volume=0.5")
     clip = make_clip("in.mkv", *H264, "-c:a", "pcm_s16le", inputs=["-f", "lavfi", "-i", "sine=d=1.4"])
-    assert_split_exactly(clip, "hflip", encoder=[*LOSSLESS, "-c:a", "flac", "-/af", "filters.txt"])
+    assert_split_exactly(
+        clip, "hflip", encoder=[*LOSSLESS, "-c:a", "flac", "-/af", "filters.txt"], chunk_frames=18
+    )
 
 
 def test_hdr_metadata_and_timecode_pass_the_join():

@@ -11,7 +11,7 @@ from farm_support import H264, farm, frames, make_clip, single_run, wrap_ffmpeg
 from upres_farm.chain import Chain
 from upres_farm.cluster import Node, Worker
 from upres_farm.dispatch import Dispatcher, Task
-from upres_farm.errors import FarmError, SessionRefusedError
+from upres_farm.errors import FarmError, SessionRefusedError, SetupError
 from upres_farm.local import Gpu, find_gpus
 
 # Leaves out -hwaccel and its like, so that --decoder nvdec runs without a GPU.
@@ -88,6 +88,14 @@ def test_task_that_fails_anywhere_blames_no_worker():
     results, messages, set_aside = run_tasks(FakeCluster("a/0", "b/0"), calls)
     assert [isinstance(result, FarmError) for result in results] == [True] * 5 + [False]
     assert (len(tried), messages, set_aside) == (5 * 3, [], [])
+
+
+def test_bad_file_is_not_blamed_on_what_one_worker_lacks():
+    def call(node):
+        raise FarmError("bad file") if node.name == "a/0" else SetupError("no ffmpeg")
+
+    [result], _, _ = run_tasks(FakeCluster("a/0", "b/0", "c/0"), [call])
+    assert str(result) == "bad file"
 
 
 def test_session_limit_holds_for_the_whole_machine():
