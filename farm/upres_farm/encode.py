@@ -10,7 +10,7 @@ from .damage import find_damage
 from .errors import CannotSplitError, FarmError
 from .files import flush, hash_file
 from .manifest import StoredChunk, StoredVideo
-from .media import MICROSECOND, Packet, read_media, read_packets, rescale
+from .media import MICROSECOND, read_written, rescale
 from .programs import Programs, url
 from .seams import Seam, Taps
 from .tally import Counted, Tally
@@ -95,18 +95,10 @@ def adopt(
                 return None
         except FarmError:
             return None
-    if replace(found, sha256=None) != video:
+    if found.start_us != video.start_us:
         return None
     seen = examine(programs, commands, chunk, folder)
     return StoredChunk((found,), chunk.start, seen.head, seen.tail, seen.damage)
-
-
-def read_back(programs: Programs, path: Path, frames: int) -> list[Packet]:
-    """Check that a file holds all its frames, and return them."""
-    packets = read_packets(programs, path)
-    if len(packets) < frames:
-        raise FarmError(f"{path} holds {len(packets)} of {frames} frames; is the disk full?")
-    return packets
 
 
 def _is_complete(chunk: Chunk, encoded: Counted, rates: range) -> bool:
@@ -117,10 +109,11 @@ def _is_complete(chunk: Chunk, encoded: Counted, rates: range) -> bool:
 
 
 def _describe(programs: Programs, path: Path, frames: int, first_time: Fraction) -> StoredVideo:
-    stored = min(packet.pts for packet in read_back(programs, path, frames) if packet.pts is not None)
-    media = read_media(programs, path, ["-show_data"])
+    video = read_written(programs, path, frames)
     flush(path)
     # A muxer may move a file's start. Measured this way, the concat demuxer moves it back.
-    moved = stored - rescale(first_time.numerator, Fraction(1, first_time.denominator), media.video.time_base)
-    start_us = media.start_us - rescale(moved, media.video.time_base, MICROSECOND)
-    return StoredVideo(frames, path.stat().st_size, start_us, media.video.header, hash_file(path))
+    moved = video.times()[0] - rescale(
+        first_time.numerator, Fraction(1, first_time.denominator), video.time_base
+    )
+    start_us = video.start_us - rescale(moved, video.time_base, MICROSECOND)
+    return StoredVideo(frames, path.stat().st_size, start_us, video.header, hash_file(path))

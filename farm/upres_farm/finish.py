@@ -3,18 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
 from . import ladder
 from .commands import Commands, Destination
 from .damage import find_damage
-from .encode import read_back
 from .errors import CannotSplitError, FarmError
 from .files import flush, hash_file, plain_name
 from .manifest import StoredVideo
-from .media import MICROSECOND, Packet, read_media, rescale
+from .media import MICROSECOND, Written, read_written, rescale
 from .programs import Output, Programs, url
 from .request import Target
 from .survey import Layout
@@ -23,19 +21,6 @@ from .tally import Tally
 _STORES_DTS = frozenset({"mp4", "mov"})  # and works out the track's duration from them
 
 Pieces = Sequence[tuple[Path, StoredVideo]]  # the chunks of one video
-
-
-@dataclass(frozen=True)
-class _Written:
-    """A video, as it is read back."""
-
-    packets: list[Packet]
-    time_base: Fraction
-
-    def key_frames(self) -> tuple[int, ...]:
-        """In milliseconds from the first."""
-        keys = sorted(packet.pts or 0 for packet in self.packets if packet.key)
-        return tuple(round(1000 * (pts - keys[0]) * self.time_base) for pts in keys)
 
 
 @dataclass
@@ -50,7 +35,7 @@ class Finished:
         if damage and (message := f"the input is damaged: {damage}") not in self.messages:
             self.messages.append(message)
 
-    def add(self, target: Target, path: Path, videos: Sequence[_Written]) -> None:
+    def add(self, target: Target, path: Path, videos: Sequence[Written]) -> None:
         if target.discards:
             return
         moves = [(path, target.path)]
@@ -152,21 +137,18 @@ def _bit_rates(layout: Layout, rungs: Sequence[Pieces]) -> list[str]:
     return words
 
 
-def _read_back(programs: Programs, target: Target, path: Path, frames: Sequence[int]) -> list[_Written]:
+def _read_back(programs: Programs, target: Target, path: Path, frames: Sequence[int]) -> list[Written]:
     """Each video of an output, if it is of a kind that can be read."""
     if not target.readable and not target.is_ladder:
         return []
     files = [ladder.playlist(target, path, rung) if target.is_ladder else path for rung in range(len(frames))]
-    return [
-        _Written(read_back(programs, file, count), read_media(programs, file).video.time_base)
-        for file, count in zip(files, frames, strict=True)
-    ]
+    return [read_written(programs, file, count) for file, count in zip(files, frames, strict=True)]
 
 
-def _check_times(layout: Layout, number: int, video: _Written) -> None:
+def _check_times(layout: Layout, number: int, video: Written) -> None:
     """Every input frame must be where a single run's encoder would have put it, to within a tick."""
     timeline, encoder = layout.timeline, layout.time_bases[number]
-    pts = sorted(packet.pts for packet in video.packets if packet.pts is not None)
+    pts = video.times()
     ticks, slack = float(encoder / video.time_base), 1 + float(2 * MICROSECOND / video.time_base)
     first = rescale(timeline.pts[0], timeline.time_base, encoder)
     for frame, time in enumerate(timeline.pts):

@@ -1,6 +1,5 @@
 """Reading a file's streams and packets with ffprobe. Nothing here decodes the video."""
 
-import hashlib
 import json
 import re
 from collections import defaultdict
@@ -17,9 +16,10 @@ from .programs import Programs
 MICROSECOND = Fraction(1, 1_000_000)
 VIDEO = "V:0"  # the first video stream that is not cover art
 
-_LIST_VIDEO = ("-select_streams", VIDEO, "-of", "compact", "-show_entries")
+_LIST_VIDEO = ("-select_streams", VIDEO, "-of", "compact", "-show_data_hash", "murmur3", "-show_entries")
 _PACKET_FIELDS = "packet=pts,dts,duration,flags"
 _PACKET = re.compile(r"pts=([^|]+)\|dts=([^|]+)\|duration=([^|]+)\|flags=(.)(.)")
+_WRITTEN_FIELD = re.compile(r"\|(codec_name|time_base|extradata_hash|start_time)=(?!N/A)([^|\n]+)")
 _AUDIO_PACKET = re.compile(r"stream_index=(\d+)\|dts_time=([-\d.]+)")
 # x265 ends its header with an SEI that describes the machine, and has no effect on decoding.
 _HEVC_SEI = re.compile(rb"[\x27\xa7]\x00\x01..\x4e\x01\x05.*|\x00\x00\x01\x4e\x01\x05.*", re.DOTALL)
@@ -56,7 +56,6 @@ class Stream:
     language: str = ""
     title: str = ""
     rate: Fraction = Fraction(0)  # the average, in frames a second
-    header: str = ""  # a hash of the codec header, which all chunks of one video must share
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,25 @@ class Media:
         return [stream for stream in self.streams if stream.kind == kind]
 
 
-def read_media(programs: Programs, path: Path, options: Sequence[str] = ()) -> Media:
-    """`options` are ffprobe's. With -show_data among them, each stream's `header` is filled in."""
+@dataclass(frozen=True)
+class Written:
+    """The video of a file that we have made."""
+
+    packets: list[Packet]
+    time_base: Fraction
+    start_us: int  # of the file
+    header: str  # a hash of the codec header, which all chunks of one video must share
+
+    def times(self) -> list[int]:
+        return sorted(packet.pts for packet in self.packets if packet.pts is not None)
+
+    def key_frames(self) -> tuple[int, ...]:
+        """In milliseconds from the first."""
+        keys = sorted(packet.pts or 0 for packet in self.packets if packet.key)
+        return tuple(round(1000 * (pts - keys[0]) * self.time_base) for pts in keys)
+
+
+def read_media(programs: Programs, path: Path, options: Sequence[str]) -> Media:
     found = json.loads(programs.ffprobe(path, [*options, "-of", "json", "-show_format", "-show_streams"]))
     streams = tuple(_stream(entry) for entry in found["streams"])
     videos = [stream for stream in streams if stream.kind == "video"]
@@ -83,16 +99,23 @@ def read_media(programs: Programs, path: Path, options: Sequence[str] = ()) -> M
     return Media(container["format_name"], _start_us(container) or 0, videos[0], streams, timecode)
 
 
-def read_packets(programs: Programs, path: Path) -> list[Packet]:
-    """The video's packets in decoding order."""
-    return _packets(programs.ffprobe(path, [*_LIST_VIDEO, _PACKET_FIELDS]))
-
-
 def read_index(programs: Programs, path: Path, options: Sequence[str]) -> tuple[list[Packet], str]:
-    """The same, and a hash of all their times and contents."""
-    hashing = [*_LIST_VIDEO, f"{_PACKET_FIELDS},data_hash", "-show_data_hash", "murmur3"]
-    listing = programs.ffprobe(path, [*options, *hashing])
+    """The video's packets in decoding order, and a hash of all their times and contents."""
+    listing = programs.ffprobe(path, [*options, *_LIST_VIDEO, f"{_PACKET_FIELDS},data_hash"])
     return _packets(listing), digest(listing)
+
+
+def read_written(programs: Programs, path: Path, frames: int) -> Written:
+    """Raises if the file does not hold all its frames."""
+    entries = f"{_PACKET_FIELDS}:stream=codec_name,time_base,extradata_hash:format=start_time"
+    listing = programs.ffprobe(path, [*_LIST_VIDEO, entries])
+    packets, fields = _packets(listing), dict(_WRITTEN_FIELD.findall(listing))
+    if len(packets) < frames:
+        raise FarmError(f"{path} holds {len(packets)} of {frames} frames; is the disk full?")
+    header = (
+        _hevc_header(programs, path) if fields["codec_name"] == "hevc" else fields.get("extradata_hash", "")
+    )
+    return Written(packets, _ratio(fields["time_base"]), _start_us(fields) or 0, header)
 
 
 def read_audio_times(programs: Programs, path: Path, options: Sequence[str]) -> list[list[float]]:
@@ -111,10 +134,10 @@ def _packets(listing: str) -> list[Packet]:
     ]
 
 
-def _header(hex_dump: str) -> str:
-    rows = re.findall(r"^[0-9a-f]{8}: (.{40})", hex_dump, re.MULTILINE)
-    header = _HEVC_SEI.sub(b"", bytes.fromhex("".join(rows)))
-    return hashlib.sha256(header).hexdigest()[:16]
+def _hevc_header(programs: Programs, path: Path) -> str:
+    entries = ["-select_streams", VIDEO, "-show_entries", "stream=extradata", "-show_data"]
+    rows = re.findall(r"^[0-9a-f]{8}: (.{40})", programs.ffprobe(path, entries), re.MULTILINE)
+    return digest(_HEVC_SEI.sub(b"", bytes.fromhex("".join(rows))).hex())
 
 
 def _stream(entry: dict[str, Any]) -> Stream:
@@ -134,7 +157,6 @@ def _stream(entry: dict[str, Any]) -> Stream:
         tags.get("language", ""),
         tags.get("title", ""),
         _ratio(entry["avg_frame_rate"]),
-        _header(entry.get("extradata", "")),
     )
 
 

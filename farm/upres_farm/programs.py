@@ -73,6 +73,7 @@ class Programs:
         return _hash_file(self.ffmpeg_path, self.ffmpeg_path.stat().st_ctime_ns)
 
     def _run(self, program: Path, arguments: Sequence[str]) -> Output:
+        is_ffmpeg = program == self.ffmpeg_path
         environment = {**_DEFAULTS, **os.environ, "AV_LOG_FORCE_NOCOLOR": "1"}
         if self.gpu is not None:
             environment["CUDA_VISIBLE_DEVICES"] = self.gpu
@@ -85,10 +86,11 @@ class Programs:
                 cwd=self.directory,
                 env=environment,
                 start_new_session=True,  # on Ctrl-C, ffmpeg would finish a short file properly
-                preexec_fn=_die_with_parent,  # safe among threads: one system call, and no lock
+                # Safe among threads: one system call, and no lock. Without it, ffprobe starts sooner.
+                preexec_fn=_die_with_parent if is_ffmpeg else None,
             ) as process:
                 try:
-                    self._wait(process, text if program == self.ffmpeg_path else None)
+                    self._wait(process, text if is_ffmpeg else None)
                 finally:
                     process.kill()
             output = Output(_read(text), _read(log))
