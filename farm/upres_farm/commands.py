@@ -13,7 +13,7 @@ from .options import KnownOptions, Options
 from .programs import url
 from .request import Request, Target
 from .streams import OtherStreams
-from .timecode import at_rate
+from .timecode import at_rate, of_frame
 from .timeline import BROADCAST_DEMUXERS, Chunk, Start
 
 MOST_FORCED_KEYS = 5000  # in one chunk; Linux limits the length of an argument
@@ -114,7 +114,7 @@ class Commands:
             zip(self.request.videos, destinations, strict=True)
         ):
             words += [*maps[number], "-map_chapters", "-1", *self.chunk_options(number)]
-            words += _forcing(keys_us[number])
+            words += _forcing(keys_us[number]) + self._gop_timecode(chunk, number)
             if target.is_ladder or "write_tmcd" in self._known(target).muxer:
                 words += ["-write_tmcd", "0"]
             words += [*destination.options, url(destination.path)]
@@ -175,6 +175,17 @@ class Commands:
         words = [word for name in needed for word in (f"-metadata:s:v:{rung}", f"{name}={new[name]}")]
         timecode = at_rate(self.media.timecode, *rates)
         return words if timecode == self.media.timecode else [*words, "-metadata", f"timecode={timecode}"]
+
+    def _gop_timecode(self, chunk: Chunk, number: int) -> list[str]:
+        """MPEG-2's encoder writes a count of its frames into each GOP."""
+        request = self.request
+        usual = "mpeg2video" if request.videos[number][0].muxer in {"mxf", "mpegts"} else None
+        if (request.options_of(number).video_encoder() or usual) != "mpeg2video":
+            return []
+        rates = request.chain_of(number).frames_per_input()
+        if len(rates) > 1:
+            raise CannotSplitError("MPEG-2's GOP timecodes need a count of the frames that are interlaced")
+        return ["-gop_timecode", of_frame(chunk.first_frame * rates[0], self.rates[number][1])]
 
     def _ending(self, target: Target, destination: Destination) -> list[str]:
         name = ladder.destination(target, destination.path) if target.is_ladder else url(destination.path)

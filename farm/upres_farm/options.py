@@ -39,7 +39,7 @@ _WHOLE_ONLY = _names(
 _INPUT_WHOLE_ONLY = _names("ss sseof t to r itsoffset itsscale stream_loop skip_frame discard bsf lowres")
 # Options of the encoder that count frames, or name a file that every chunk would read or write anew.
 _UNSHARED = _names(
-    "gop_timecode timecode_frame_start vstats vstats_file x265-stats fpre pre vpre frame_drop_threshold"
+    "gop_timecode drop_frame_timecode vstats vstats_file x265-stats fpre pre vpre frame_drop_threshold"
 )
 # The same among the parameters that an encoder's library takes in one string, and among bitstream filters.
 _PARAMETER_LISTS = re.compile(r".*[-_]params|x264opts")

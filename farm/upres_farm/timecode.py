@@ -1,4 +1,4 @@
-"""The start timecode, when the frame rate changes."""
+"""Timecodes, which count whole frames at the nominal rate."""
 
 import re
 
@@ -13,3 +13,8 @@ def at_rate(timecode: str, old_rate: float, new_rate: float) -> str:
         return timecode
     clock, separator, frames = found.groups()
     return f"{clock}{separator if new % DROP_FRAME_RATE == 0 else ':'}{int(frames) * new // old:02}"
+
+
+def of_frame(frame: int, rate: float) -> str:
+    seconds, frames = divmod(frame, round(rate))
+    return f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frames:02}"

@@ -46,6 +46,7 @@ class Chunk:
     """One piece of work. Timestamps count in `time_base` from the output's origin."""
 
     number: int
+    first_frame: int
     start: Start
     time_base: Fraction
     pts: Sequence[int]  # of the frames that it keeps
@@ -140,6 +141,7 @@ class Timeline:
         leaps = key > 0 and self.seeks_us[key] > 0
         return Chunk(
             number,
+            first,
             start,
             self.time_base,
             self.pts[first:end],

@@ -1,6 +1,7 @@
 """Awkward inputs and every container: the chunks equal a single run, or the file runs whole and says why."""
 
 import os
+import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -47,6 +48,12 @@ def test_broadcast_mxf():
     assert_split_exactly(
         clip, TEMPORAL, suffix=".mxf", encoder=["-c:v", "mpeg2video", "-g", "1", "-q:v", "2"]
     )
+    ours, theirs = (
+        re.findall(b"\0\0\1\xb8(...)", Path(f"{each}.mxf").read_bytes(), re.DOTALL)
+        for each in ("farm", "single")
+    )
+    assert ours == theirs  # the GOPs' timecodes
+    assert len(set(ours)) >= 36
 
 
 def test_index_pairs_fields_and_keeps_leading_frames():
