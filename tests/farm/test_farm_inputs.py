@@ -49,7 +49,7 @@ def test_broadcast_mxf():
         clip, TEMPORAL, suffix=".mxf", encoder=["-c:v", "mpeg2video", "-g", "1", "-q:v", "2"]
     )
     ours, theirs = (
-        re.findall(b"\0\0\1\xb8(...)", Path(f"{each}.mxf").read_bytes(), re.DOTALL)
+        re.findall(b"\0\0\1\xb8(....)", Path(f"{each}.mxf").read_bytes(), re.DOTALL)
         for each in ("farm", "single")
     )
     assert ours == theirs  # the GOPs' timecodes
