@@ -18,8 +18,9 @@ TYPED_PYTHON = $(wildcard upres farm/upres_farm luts/train examples/*.py scripts
     tests/bench tests/measure tests/quality)
 
 TIDY_TARGETS := $(addprefix tidy/,$(call linted_files,*.c) $(call linted_files,*.cpp) $(KERNEL_SOURCES))
+PYTHON_LINTS := lint-ruff lint-ruff-format lint-mypy
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python $(TIDY_TARGETS)
+.PHONY: lint lint-format lint-tidy lint-shell lint-python $(PYTHON_LINTS) $(TIDY_TARGETS)
 
 lint: lint-format lint-shell lint-python lint-tidy
 
@@ -29,9 +30,16 @@ lint-format:
 lint-shell:
 	@shellcheck --external-sources --check-sourced $(SHELL_SCRIPTS)
 
-lint-python: | $(LINT_BIN)/mypy
+lint-python: $(PYTHON_LINTS)
+$(PYTHON_LINTS): | $(LINT_BIN)/mypy
+
+lint-ruff:
 	@$(LINT_BIN)/ruff check --quiet --cache-dir $(BUILD)/ruff-cache .
+
+lint-ruff-format:
 	@$(LINT_BIN)/ruff format --quiet --cache-dir $(BUILD)/ruff-cache --diff .
+
+lint-mypy:
 	@$(LINT_BIN)/mypy --no-error-summary --cache-dir $(BUILD)/mypy-cache $(TYPED_PYTHON)
 
 $(LINT_VENV)/bin/mypy: scripts/lint-requirements.txt

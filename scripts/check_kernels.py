@@ -1,7 +1,8 @@
 """`make check-kernels`: finds loops that lean on local memory, in the machine code (SASS) of fatbins.
 
-Local memory holds the registers that a kernel spills, and the arrays that it indexes with a variable. It is device
-memory behind a cache, so a loop that uses it much can be several times slower, and no test of results notices.
+Local memory holds the registers that a kernel spills, and the arrays that it indexes with a variable. It is
+device memory behind a cache, so a loop that uses it much can be several times slower, and no test of results
+notices.
 """
 
 import argparse
@@ -12,8 +13,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-# The percentage of a loop's instructions that may load or store local memory. A kernel's work is done in long,
-# unrolled loops. Its short ones mostly stage a tile, and wait for device memory in any case.
+# The percentage of a loop's instructions that may load or store local memory. A kernel's work is done in
+# long, unrolled loops. Its short ones mostly stage a tile, and wait for device memory in any case.
 LONG_LOOP = 200  # instructions
 LONG_LOOP_LIMIT = 5
 SHORT_LOOP_LIMIT = 10
@@ -105,8 +106,8 @@ def main() -> int:
         if worst.excess > (0 if options.all else 1):
             print(
                 f"{'error' if worst.excess > 1 else 'note'}: {name} for {arch}, in {fatbin.name}: "
-                f"{worst.accesses} of the {worst.instructions} instructions in the loop at {worst.address:#x} "
-                f"use local memory ({worst.share:.1f}%, with a stack of {stack} bytes)"
+                f"{worst.accesses} of the {worst.instructions} instructions in the loop "
+                f"at {worst.address:#x} use local memory ({worst.share:.1f}%, with a stack of {stack} bytes)"
             )
     archs = ", ".join(dict.fromkeys(arch for _, arch, _, _ in kernels))
     print(f"{failed} of {len(kernels)} kernels for {archs} lean on local memory in a loop")

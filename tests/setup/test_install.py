@@ -88,7 +88,13 @@ def test_install(tmp_path):
 def test_library_alone_under_destdir(tmp_path):
     make("install-library", "PREFIX=/opt/upres", f"DESTDIR={tmp_path}")
     files = {str(path.relative_to(tmp_path / "opt/upres")) for path in snapshot(tmp_path)}
-    libraries = "libupres.a libupres.so libupres.so.1 pkgconfig/upres.pc pkgconfig/upres-shared.pc".split()
+    libraries = [
+        "libupres.a",
+        "libupres.so",
+        "libupres.so.1",
+        "pkgconfig/upres.pc",
+        "pkgconfig/upres-shared.pc",
+    ]
     assert files == {"include/upres.h", "include/upres_types.h", *(f"lib/{name}" for name in libraries)}
 
 
