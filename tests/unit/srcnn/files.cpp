@@ -39,7 +39,8 @@ Safetensors graph_file(double scale, const char *colour, const std::string &node
     model.metadata["colour"] = colour;
     model.metadata["samples"] = "unit";
     std::string &graph = model.metadata["graph"];
-    for (const char character : "{'nodes':[" + nodes + "],'outputs':[" + outputs + "]}")
+    const std::string json = "{'nodes':[" + nodes + "],'outputs':[" + outputs + "]}";
+    for (const char character : json)
         graph += character == '\'' ? std::string("\\\"") : std::string(1, character);
     return model;
 }

@@ -115,7 +115,7 @@ HOST_TEST(srcnn, tensors_that_overlap_cannot_exhaust_the_memory)
     const Safetensors model = graph_file(1, "luma", chain(layers, "conv"), "'n1'");
     std::string header = R"({"__metadata__":{"format":"upres")";
     for (const auto &[key, value] : model.metadata)
-        header += ",\"" + key + "\":\"" + value + '"';
+        header.append(",\"").append(key).append("\":\"").append(value).append("\"");
     header += R"(},"n1.weight":{"dtype":"F16","shape":[128,1,1,1],"data_offsets":[0,256]})";
     for (int index = 2; index <= layers; index++)
         header += text(R"(,"n%d.weight":{"dtype":"F16","shape":[128,128,9,9],"data_offsets":[0,%d]})", index,
