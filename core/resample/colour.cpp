@@ -41,7 +41,7 @@ LumaShares luma_shares(const UpresFormat &format)
             fail(UPRES_ERROR_ARGUMENT,
                  "colour matrix %d (H.273) cannot be converted; only BT.601, BT.709, BT.2020 non-constant, "
                  "FCC "
-                 "and SMPTE 240M can. Keep the same matrix on both sides",
+                 "and SMPTE 240M can. Keep the same matrix on both sides, and use no model that works in RGB",
                  format.matrix);
     }
     return {0.299, 0.114};

@@ -137,3 +137,11 @@ HOST_TEST(srcnn, options_that_a_model_lacks_are_refused)
             Filter(device, job, UPRES_ERROR_ARGUMENT).log.expect_error({"restore", file->path()});
     }
 }
+
+HOST_TEST(srcnn, an_rgb_model_is_refused_for_a_matrix_that_has_no_way_to_rgb)
+{
+    const TemporaryFile file(interpolator(2, "rgb").bytes());
+    Job job = job_for(file);
+    job.input.matrix = job.output.matrix = 14; // ICtCp
+    Filter(device, job, UPRES_ERROR_ARGUMENT).log.expect_error({"matrix 14", "model that works in RGB"});
+}
