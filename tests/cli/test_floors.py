@@ -1,0 +1,138 @@
+"""Each shipped model against Lanczos on a small generated clip, so that a worse model fails.
+
+`tests/run -n0 -s tests/cli/test_floors.py` prints the lines of FLOORS that today's models earn.
+"""
+
+import re
+
+import numpy as np
+import pytest
+from quality.real_clips import shrinking
+from support.ffmpeg import File, Job, ffmpeg, process, raw_input
+from support.filters import FILTERS, LUTSR
+from support.settings import ROOT
+from support.video import Video, psnr
+
+# Gains in dB: of luma on the clean source, then of luma and chroma on the one that x264 encoded at CRF 30.
+FLOORS = {
+    "lutsr-fast-x2": (1.84, -0.12, -0.10),
+    "lutsr-fast-x3": (1.27, -0.11, -0.10),
+    "lutsr-fast-x4": (0.96, -0.05, -0.10),
+    "lutsr-medium-x2": (2.55, -0.07, -0.10),
+    "lutsr-medium-x3": (1.78, -0.11, -0.10),
+    "lutsr-medium-x4": (1.36, -0.01, -0.10),
+    "lutsr-paper-x2": (1.83, -0.11, -0.10),
+    "lutsr-paper-x3": (1.27, -0.10, -0.10),
+    "lutsr-paper-x4": (0.95, -0.05, -0.10),
+    "lutsr-video-fast-x1.5": (2.47, 0.20, -0.10),
+    "lutsr-video-fast-x2": (1.89, 0.08, -0.10),
+    "lutsr-video-fast-x3": (1.41, 0.10, -0.10),
+    "lutsr-video-fast-x4": (1.02, 0.10, -0.10),
+    "lutsr-video-medium-x1.5": (2.73, 0.21, -0.10),
+    "lutsr-video-medium-x2": (2.33, 0.13, -0.10),
+    "lutsr-video-medium-x3": (1.67, 0.15, -0.10),
+    "lutsr-video-medium-x4": (1.23, 0.19, -0.10),
+    "srcnn-fast-x2": (5.66, -0.13, -0.10),
+    "srcnn-fast-x3": (3.63, -0.14, -0.10),
+    "srcnn-fast-x4": (2.33, -0.06, -0.10),
+    "srcnn-medium-x2": (7.63, -0.13, -0.10),
+    "srcnn-medium-x3": (4.83, -0.15, -0.10),
+    "srcnn-medium-x4": (2.98, -0.06, -0.10),
+    "srcnn-paper-x2": (5.20, -0.06, -0.10),
+    "srcnn-paper-x3": (3.37, -0.08, -0.10),
+    "srcnn-paper-x4": (2.20, 0.04, -0.10),
+    "srcnn-video-fast-x1": (-0.05, 0.62, 0.35),
+    "srcnn-video-fast-x1.5": (5.11, 0.45, 0.37),
+    "srcnn-video-fast-x2": (2.73, 0.35, 0.26),
+    "srcnn-video-fast-x3": (1.73, 0.20, 0.16),
+    "srcnn-video-fast-x4": (1.21, 0.16, 0.08),
+    "srcnn-video-medium-x1": (-0.05, 1.07, 1.29),
+    "srcnn-video-medium-x1.5": (7.40, 0.92, 1.04),
+    "srcnn-video-medium-x2": (4.62, 0.62, 0.79),
+    "srcnn-video-medium-x3": (2.94, 0.33, 0.41),
+    "srcnn-video-medium-x4": (2.03, 0.20, 0.18),
+    "srcnn-video-slow-x1": (-0.05, 1.11, 1.58),
+    "srcnn-video-slow-x1.5": (7.97, 0.83, 1.24),
+    "srcnn-video-slow-x2": (5.58, 0.64, 0.90),
+    "srcnn-video-slow-x3": (3.38, 0.29, 0.51),
+    "srcnn-video-slow-x4": (2.14, 0.24, 0.19),
+}
+# Between a model's gains and its floors. Another x264 makes another stream, which moves them by up to 0.08.
+SLACK = (0.05, 0.1, 0.1)
+MOST_PSNR = 50  # that counts, since at the same size the clean source is exact or nearly so
+
+SIZE = (192, 144)
+FRAMES = 6
+FINE = 4  # samples across a pixel of the canvas
+MODELS = sorted(path.name.removesuffix(".safetensors.gz") for path in ROOT.glob("luts/*.safetensors.gz"))
+
+
+def dead_leaves() -> Video:
+    """A pan over shaded discs of many sizes, which hide each other as things in a photograph do."""
+    random = np.random.default_rng(0)
+    width, height = (side * FINE for side in SIZE)
+    canvas = np.full((3, height + 3 * FRAMES, width + 5 * FRAMES), 128.0)
+    for radius in 300 / np.arange(2, 150) ** 0.5:
+        top, left = (random.integers(-radius, side) for side in canvas.shape[1:])
+        part = canvas[:, max(top, 0) : top + int(2 * radius), max(left, 0) : left + int(2 * radius)]
+        y, x = np.indices(part.shape[1:]) / radius - 1
+        colour = random.normal((128, 128, 128), (40, 25, 25))[:, None, None]
+        shade = random.normal(0, (6, 2, 2))[:, None, None] * (x + y)
+        np.copyto(part, colour + shade, where=x * x + y * y < 1)
+    pan = np.stack([canvas[:, 3 * n :, 5 * n :][:, :height, :width] for n in range(FRAMES)], 1)
+    planes = [
+        plane.reshape(FRAMES, height // side, side, width // side, side).mean((2, 4))
+        for plane, side in zip(pan, (FINE, 2 * FINE, 2 * FINE), strict=True)
+    ]
+    return Video("yuv420p", [np.rint(plane).clip(16, 235).astype(np.int32) for plane in planes])
+
+
+def filter_for(model: str) -> tuple[float, str]:
+    """The scale, and the options by which a user reaches the model."""
+    kind, video, preset, scale = re.fullmatch(r"([a-z]+)(-video)?-([a-z]+)-x([\d.]+)", model).groups()
+    twin = next(each.twin for each in FILTERS if each.twin_name == kind)
+    options = {"restore": 1} if scale == "1" else {}
+    return float(scale), twin(preset=preset, scale=scale, source="auto" if video else "clean", **options)
+
+
+@pytest.fixture(scope="module")
+def gains(tmp_path_factory):
+    folder, truth = tmp_path_factory.mktemp("floors"), dead_leaves()
+    chains = {model: filter_for(model) for model in MODELS}
+    chains |= {scale: (scale, LUTSR.twin(scale=scale, strength=0)) for scale, _ in chains.values()}
+    files, outputs = {}, []
+    for scale in {scale for scale, _ in chains.values()}:
+        for source in ("clean", "avc30"):
+            files[scale, source] = File(folder / f"{scale}-{source}.nut")
+            outputs += shrinking(source, [round(side / scale) for side in SIZE])
+            outputs += ["-x264-params", "cpu-independent=1"] * (source == "avc30")
+            outputs.append(files[scale, source].path)
+    ffmpeg(*raw_input(truth, folder / "truth.raw"), *outputs)
+
+    def scores(source):
+        results = process(*(Job(files[scale, source], chain, "yuv420p") for scale, chain in chains.values()))
+        chroma = np.stack(truth.planes[1:])
+        return {
+            name: np.minimum(
+                [psnr(result.luma, truth.luma), psnr(np.stack(result.planes[1:]), chroma)], MOST_PSNR
+            )
+            for name, result in zip(chains, results, strict=True)
+        }
+
+    clean, encoded = scores("clean"), scores("avc30")
+    return {
+        model: (clean[model][0] - clean[scale][0], *(encoded[model] - encoded[scale]))
+        for model in MODELS
+        for scale in [chains[model][0]]
+    }
+
+
+def test_every_shipped_model_keeps_its_floor(gains):
+    lines = {
+        model: '    "{}": ({:.2f}, {:.2f}, {:.2f}),'.format(model, *np.subtract(gains[model], SLACK))
+        for model in MODELS
+    }
+    print("", *lines.values(), sep="\n")
+    assert sorted(FLOORS) == MODELS, "give each file of luts/ a line in FLOORS"
+    fallen = [lines[model] for model in MODELS if np.less(gains[model], FLOORS[model]).any()]
+    assert not fallen, "these models earn less than their floors:\n" + "\n".join(fallen)
