@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from support.ffmpeg import NULL, Job, encode, ffmpeg, process, refusal, version
-from support.filters import LUTSR, SRCNN, link
+from support.filters import LUTSR, link
 from support.properties import inspect
 from support.standin import cuda_filter, traced
 from support.video import flat, paint, psnr, same, scene
@@ -140,12 +140,10 @@ def test_samples_stay_where_they_are(any_filter):
         cases.append((siting, 1, 0, any_filter.job(video, format="yuv444p", **size)))
 
     expected = pytest.approx((centre + 0.5) * scale - 0.5, abs=0.25)
-    # srcnn redraws chroma, and a little unevenly. The wrong siting would be 1.5 pixels off.
-    chroma = pytest.approx(expected.expected, abs=1) if any_filter == SRCNN else expected
     for (siting, step, offset, _), result in zip(cases, process(*(case[-1] for case in cases)), strict=True):
         assert centroid(result.luma, 1, 0) == expected, siting
-        assert centroid(result.planes[1], step, offset) == chroma, (siting, result)
-        assert centroid(result.planes[2], step, offset) == chroma, (siting, result)
+        assert centroid(result.planes[1], step, offset) == expected, (siting, result)
+        assert centroid(result.planes[2], step, offset) == expected, (siting, result)
 
 
 def test_frames_keep_their_siting_and_display_matrix(any_filter, tmp_path):

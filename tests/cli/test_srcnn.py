@@ -16,20 +16,24 @@ def shapes(component, frame, x, y):
     return 128 + (60, -35, 40)[component] * inside
 
 
-@pytest.mark.parametrize(("source", "least_gain"), [("auto", -1.5), ("clean", 1)])
+@pytest.mark.parametrize("source", ["auto", "clean"])
 @pytest.mark.parametrize("scale", [2, 3, 4])
-def test_strong_fine_stripes_are_not_taken_for_noise(scale, source, least_gain):
-    """The models may leave full-range noise as blocks. These stripes are 2.2 input pixels apart."""
+def test_strong_fine_stripes_are_not_taken_for_noise(scale, source):
+    """The models may leave full-range noise as blocks. These stripes are 2.2 input pixels apart.
+
+    The clean models must beat Lanczos on them. Those for video may not, but must beat blocks.
+    """
     period = 2.2 * np.sqrt(2) * scale
     truth = paint(
         lambda _, __, x, y: 126 + 109 * np.sin(2 * np.pi * (x + y) / period), size=(120, 120), pix_fmt="gray"
     )
     small = shrink(truth, scale)
     inner = np.s_[:, 16:-16, 16:-16]
-    plain = psnr(resize(small.luma, (120, 120))[inner], truth.luma[inner])
+    blocks = small.luma.repeat(scale, axis=1).repeat(scale, axis=2)
+    plain = psnr((blocks if source == "auto" else resize(small.luma, (120, 120)))[inner], truth.luma[inner])
     jobs = [SRCNN.job(small, preset=preset, scale=scale, source=source) for preset in SRCNN.presets]
     for job, result in zip(jobs, process(*jobs), strict=True):
-        assert psnr(result.luma[inner], truth.luma[inner]) > plain + least_gain, job.chain
+        assert psnr(result.luma[inner], truth.luma[inner]) > plain + 1, job.chain
 
 
 def test_the_default_repairs_luma_and_chroma_of_encoded_video(tmp_path):

@@ -24,15 +24,14 @@ UpresFormat sized(UpresFormat format, int width, int height)
 }
 
 // Every component slopes through the middle of its range, so a misplaced sample has a wrong value.
-Image slopes(const UpresFormat &format)
+Image slopes(const UpresFormat &format, double codes_a_pixel = 1)
 {
     return paint(format, [&](int component, int x, int y) {
         const bool chroma = format.family == UPRES_FAMILY_YUV && component > 0;
         const double across = (x << (chroma ? format.chroma_shift_x : 0)) - format.width / 2.0;
         const double down = (y << (chroma ? format.chroma_shift_y : 0)) - format.height / 2.0;
-        return component == 3
-                   ? 255
-                   : 128 + (component == 1 ? -across : across) + (component == 2 ? -down : down) / 2;
+        const double rise = (component == 1 ? -across : across) + (component == 2 ? -down : down) / 2;
+        return component == 3 ? 255 : 128 + codes_a_pixel * rise;
     });
 }
 
@@ -94,7 +93,7 @@ TEST(srcnn, any_model_reaches_any_size)
                 expect_like_lanczos(device, job_for(input, sized(input, width, height)), colour, scale, 0.2);
 }
 
-// A slip of a quarter of an input pixel would be an error of 0.125 or 0.25.
+// A slip of a quarter of an input pixel would be an error of 0.25 or 0.5. Rounding to fp16 gives up to 0.125.
 TEST(srcnn, chroma_keeps_its_siting)
 {
     for (int siting = UPRES_SITING_LEFT; siting <= UPRES_SITING_BOTTOM; siting++)
@@ -105,11 +104,11 @@ TEST(srcnn, chroma_keeps_its_siting)
                 const int side = static_cast<int>(48 * scale);
                 const Job job = job_for(input, sized(input, side, side));
                 const Note note(text("siting %d, %s x%g", siting, colour, scale));
-                const Image image = slopes(input);
+                const Image image = slopes(input, 2);
                 const Image actual = run(device, job, interpolator(scale, colour), image);
                 const Image plain = lanczos(device, job, image);
                 for (int component = 0; component < 3; component++)
-                    EXPECT_NEAR(inner_error(actual, plain, component).mean, 0, 0.07);
+                    EXPECT_NEAR(inner_error(actual, plain, component).mean, 0, 0.15);
             }
 }
 

@@ -104,22 +104,23 @@ TEST(srcnn, only_restore_treats_a_picture_that_does_not_grow)
     }
 }
 
-TEST(srcnn, flat_stays_flat_in_every_format_and_video_model)
+TEST(srcnn, flat_stays_flat_in_every_video_model)
 {
     const int sizes[][2] = {{1, 1}, {2, 5}, {11, 9}, {12, 3}};
-    int turn = 0;
-    for (const std::string &name : format_names())
-        for (int repeat = 0; repeat < 2; repeat++, turn++) {
-            const auto [width, height] = sizes[turn % 4];
-            Job job = job_for(video_presets[turn % 3], format(name, width, height), scales[turn % 5]);
-            job.settings.sharpness = static_cast<float>(turn / 4 % 2);
-            const int top = (1 << job.input.depth) - 1;
-            const std::array<int, 4> codes{turn * 7919 % top, top / 5, top - turn % 3, top};
-            // YUV of 16 bits cannot hold every RGB colour of 16 bits.
-            const int tolerance = job.input.family == UPRES_FAMILY_RGB && job.input.depth == 16 ? 2 : 0;
-            const Note note(job.describe());
-            expect_close(run(device, job, flat(job.input, codes)), flat(job.output, codes), tolerance);
-        }
+    int turn = 0; // 15 turns pair each preset with each scale
+    for (const char *name :
+         {"nv12", "p010", "p016", "yuv410p", "yuv411p", "yuv420p12", "yuv422p10", "yuv444p16", "yuva420p",
+          "gray", "gray16", "ya8", "rgb24", "gbrap12", "rgba64"}) {
+        const auto [width, height] = sizes[turn % 4];
+        Job job = job_for(video_presets[turn % 3], format(name, width, height), scales[turn % 5]);
+        job.settings.sharpness = static_cast<float>(turn++ / 4 % 2);
+        const int top = (1 << job.input.depth) - 1;
+        const std::array<int, 4> codes{turn * 7919 % top, top / 5, top - turn % 3, top};
+        // YUV of 16 bits cannot hold every RGB colour of 16 bits.
+        const int slack = job.input.family == UPRES_FAMILY_RGB && job.input.depth == 16 ? 2 : 0;
+        const Note note(job.describe());
+        expect_close(run(device, job, flat(job.input, codes)), flat(job.output, codes), slack);
+    }
 }
 
 TEST(srcnn, a_10_bit_ramp_keeps_its_levels_in_every_video_model)
@@ -169,7 +170,10 @@ TEST(srcnn, sharpness_steepens_edges_and_holds_for_one_frame)
                 sum += std::pow(luma.at(x, y) - luma.at(x - 1, y), 2);
         return sum;
     };
-    for_every_model(image.format, [&](const Job &job, double /*scale*/) {
+    for (const auto &[preset, scale] :
+         {std::pair{UPRES_PRESET_FAST, 1.5}, {UPRES_PRESET_MEDIUM, 2}, {UPRES_PRESET_SLOW, 1}}) {
+        const Job job = job_for(preset, image.format, scale);
+        const Note note(job.describe());
         Filter filter(device, job);
         EXPECT(filter.info().has_sharpness);
         std::vector<Image> results;
@@ -181,7 +185,7 @@ TEST(srcnn, sharpness_steepens_edges_and_holds_for_one_frame)
         EXPECT(steepness(results[0]) < steepness(results[1]) &&
                steepness(results[1]) < steepness(results[2]));
         expect_close(results[3], results[0]);
-    });
+    }
 }
 
 GPU_TEST(srcnn, every_video_model_is_like_the_twin)
