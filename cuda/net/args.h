@@ -55,31 +55,6 @@ struct Gather {
     Scaling scaling;
 };
 
-// Which channels of a tensor an output plane is made of: block x block at each position.
-struct Packing {
-    int first_channel;
-    int block;
-    // The base is an input plane, enlarged by repeating its samples. It has 1 or 2 along a block, or else 0.
-    int base_span = 0;
-};
-
-// A sample's code is floor(clamp(channel * gain + the base's level * base_gain + offset, low, high)).
-struct Coding {
-    float gain, base_gain, offset;
-    float low, high;
-    float per_level; // of dither
-};
-
-struct ScatterPlane {
-    Packing packing;
-    Coding coding;
-    Source base;
-    Target target;
-    Area area; // the tile's own positions of the tensor
-};
-
-constexpr int max_scatter_planes = 3;
-
 // Convolutions. A block of four warps computes 64 columns of a few rows at a time, which is a *step*.
 
 constexpr int conv_threads = 128;
@@ -168,11 +143,11 @@ struct GeneralArgs {
     Convolution convolution;
 };
 
-// A chain of 1x1 and 3x3 layers, whose features stay in shared memory. It may read and write planes itself.
+// A chain of 1x1 and 3x3 layers, whose features stay in shared memory. It may read the input planes itself.
 constexpr int max_chain_links = 10;
-constexpr int max_chain_block = 4; // of a Packing
 constexpr int chain_columns = conv_columns + 2;
 constexpr int pair_values_bytes = 32;
+constexpr int warpgroup_chain_width = 32;
 
 // Columns from one group to the next in shared memory, such that a warp's stores fill the banks evenly.
 UPRES_INLINE constexpr int chain_pitch(int width)
@@ -216,10 +191,8 @@ struct ChainArgs {
     int lag;    // of the last link
     int loaded; // that of the first, which spoils nothing: all that it reaches is loaded
     int link_count;
-    int plane_count;
     ChainLink links[max_chain_links];
     Gather gather; // in place of the input's data, if it has taps
-    ScatterPlane planes[max_scatter_planes];
 };
 
 // On Hopper, one 3x3 layer of 64 channels, whose weights stay in registers.
@@ -238,8 +211,9 @@ struct WideArgs {
 // The kernels without weights take a position to a thread, or a few of one column.
 
 constexpr int plain_columns = 64;
-constexpr int plain_rows = 4;        // of threads
-constexpr int scatter_positions = 4; // of a thread
+constexpr int plain_rows = 4; // of threads
+constexpr int plain_threads = plain_columns * plain_rows;
+constexpr int scatter_rows = 4 * plain_rows; // of a block
 
 struct GatherArgs {
     Gather gather;
@@ -247,8 +221,33 @@ struct GatherArgs {
     int group;
 };
 
+// Which channels of a tensor an output plane is made of: block x block at each position.
+struct Packing {
+    int first_channel;
+    int block;
+    // The base is an input plane, enlarged by repeating its samples. It has 1 or 2 along a block, or else 0.
+    int base_span = 0;
+};
+
+// A sample's code is floor(clamp(channel * gain + the base's level * base_gain + offset, low, high)).
+struct Coding {
+    float gain, base_gain, offset;
+    float low, high;
+    float per_level; // of dither
+};
+
+struct ScatterPlane {
+    DeviceTensor input;
+    Packing packing;
+    Coding coding;
+    Source base;
+    Target target;
+    Area area; // the tile's own positions of the tensor
+};
+
+constexpr int max_scatter_planes = 3;
+
 struct ScatterArgs {
-    DeviceTensor inputs[max_scatter_planes];
     ScatterPlane planes[max_scatter_planes];
 };
 

@@ -7,31 +7,33 @@
 namespace upres::cuda {
 
 // A warp's results for Tiles x Rows x Runs matrices of 8 columns by 8 outputs. Lane i holds column i / 4, and
-// a pair of outputs of each tile. A Pack is its pairs of `Together` tiles, which are neighbouring channels;
+// a pair of outputs of each tile. A Pack is its pairs of `together` tiles, which are neighbouring channels;
 // see output_channel().
-template <int Tiles, int Rows, int Runs, int Together = tiles_together(Tiles)>
+template <int Tiles, int Rows, int Runs, int RowStride = 1>
 struct Results {
-    static constexpr int tiles = Tiles, rows = Rows, runs = Runs;
-    using Pack = Vector<uint32_t, Together>; // as __half2, its words would be copied one by one
+    static constexpr int tiles = Tiles, rows = Rows, runs = Runs, row_stride = RowStride;
+    static constexpr int last_row = (Rows - 1) * RowStride;
+    static constexpr int together = tiles_together(Tiles);
+    using Pack = Vector<uint32_t, together>; // as __half2, its words would be copied one by one
 
-    Pack packs[Tiles / Together][Rows][Runs];
+    Pack packs[Tiles / together][Rows][Runs];
 
     __device__ __forceinline__ __half2 &pair(int tile, int row, int run)
     {
-        return reinterpret_cast<__half2 &>(packs[tile / Together][row][run].values[tile % Together]);
+        return reinterpret_cast<__half2 &>(packs[tile / together][row][run].values[tile % together]);
     }
 
     // The first of this lane's two channels of a tile.
     __device__ __forceinline__ static int channel(int tile)
     {
-        return output_channel(Together, tile, threadIdx.x % 4 * 2);
+        return output_channel(together, tile, threadIdx.x % 4 * 2);
     }
 
-    // This lane's group, for the first Pack, and that Pack's place in it. The next lies Together groups on.
-    __device__ __forceinline__ static int own_group() { return threadIdx.x % 4 * Together / 4; }
+    // This lane's group, for the first Pack, and that Pack's place in it. The next lies together groups on.
+    __device__ __forceinline__ static int own_group() { return threadIdx.x % 4 * together / 4; }
     __device__ __forceinline__ static Pack *own_part(Group *group)
     {
-        return reinterpret_cast<Pack *>(group) + threadIdx.x % (4 / Together);
+        return reinterpret_cast<Pack *>(group) + threadIdx.x % (4 / together);
     }
 
     // Calls visit(pair, tile, row, run).
@@ -49,12 +51,23 @@ struct Results {
     __device__ __forceinline__ void each_pack(const Visit &visit)
     {
 #pragma unroll
-        for (int group = 0; group < Tiles; group += Together)
+        for (int group = 0; group < Tiles; group += together)
 #pragma unroll
             for (int i = 0; i < Rows * Runs; i++)
-                visit(packs[group / Together][i / Runs][i % Runs], group, i / Runs, i % Runs);
+                visit(packs[group / together][i / Runs][i % Runs], group, i / Runs, i % Runs);
     }
 };
+
+// A warpgroup's sums are transposed: a lane has two columns of output lane / 4, for each of two tiles.
+__device__ __forceinline__ int warpgroup_channel(int tile)
+{
+    return output_channel(tiles_together(2), tile, threadIdx.x % 32 / 4);
+}
+
+__device__ __forceinline__ __half2 transposed_pair(const float (&sums)[4], int tile)
+{
+    return transposed(__floats2half2_rn(sums[2 * tile], sums[2 * tile + 1]));
+}
 
 // Where a lane's results lie.
 struct Place {
@@ -141,6 +154,7 @@ __device__ __forceinline__ void each_in_tensor(Result &results, const Place &pla
     const int own = first_group + place.group + Result::own_group();
     auto *first = reinterpret_cast<uint8_t *>(Result::own_part(tensor.at(place.x, place.y, own)));
     results.each_pack([&](typename Result::Pack &pack, int group, int row, int run) {
+        row *= Result::row_stride;
         const int line = (row * tensor.groups + group) * tensor.pitch;
         if ((own + group < tensor.groups) & rows.holds(place.y + row) & columns.holds(place.x + 8 * run))
             visit(pack, reinterpret_cast<typename Result::Pack *>(first +

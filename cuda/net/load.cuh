@@ -62,6 +62,35 @@ __device__ __forceinline__ void load_patch(const DeviceTensor &tensor, const Ext
             copy(extra, column_of(extra), row, threadIdx.x % 16 / 2, MostGroups);
 }
 
+// Whether a patch of 66 columns is whole rows of a tensor with Groups groups, as most are.
+template <int Groups>
+__device__ __forceinline__ bool is_plain(const DeviceTensor &tensor, const Extension &extension,
+                                         const Patch &patch)
+{
+    return (tensor.groups == Groups) & (patch.top >= max(tensor.area.y.begin, 0)) &
+           (patch.top + patch.rows <= min(tensor.area.y.end, extension.size.height));
+}
+
+// load_patch() for such a patch of Rows rows, in a fraction of the instructions.
+template <int Pitch, int Groups, int Rows, typename RowAt>
+__device__ __forceinline__ void load_plain_patch(const DeviceTensor &tensor, const Extension &extension,
+                                                 const Patch &patch, const RowAt &row_at)
+{
+    const Group *top = tensor.at(tensor.area.x.begin, patch.top, 0);
+    const auto copy = [&](int column, int row, int group, int further) {
+        const int x = place_in(tensor.area.x, extension.padding, patch.left + column, extension.size.width);
+        const Group *from = top + (group * tensor.pitch + max(x, 0));
+        copy_or_clear(row_at(row) + (group + further) * Pitch + column,
+                      from + ptrdiff_t{tensor.pitch} * (row * Groups + further), x >= 0);
+    };
+    constexpr int stride = conv_threads / conv_columns;
+#pragma unroll
+    for (int line = 0; line < Rows * Groups; line += stride)
+        copy(threadIdx.x % conv_columns, line / Groups, threadIdx.x / conv_columns, line % Groups);
+    if (threadIdx.x < 2 * Rows * Groups)
+        copy(conv_columns + threadIdx.x % 2, threadIdx.x / 2 / Groups, threadIdx.x / 2 % Groups, 0);
+}
+
 // Asks for rows of 64 columns to be brought from DRAM into the L2 cache.
 __device__ __forceinline__ void prefetch_rows(const DeviceTensor &tensor, int left, Span rows)
 {

@@ -35,7 +35,7 @@ public:
                               {device.multiprocessors(), device.max_shared_bytes(),
                                device.multiprocessor_shared_bytes(), device.runs_hopper_code()})),
           tiling_(device, graph_, steps_, cells_, device.multiprocessors()),
-          scatter_(device.kernel(fatbin("net/net_plain"), "net_scatter", plain_block))
+          scatter_(device.kernel(fatbin("net/net_scatter"), "net_scatter", plain_block))
     {
         PackedWeights packed;
         for (const Step &step : steps_)
@@ -49,8 +49,7 @@ public:
             const Work work{inputs, outputs, frame_biases, tile};
             for (size_t index = 0; index < steps_.size(); index++)
                 launch(steps_[index], launches_[index], work);
-            if (!steps_.back().scatters)
-                scatter(work);
+            scatter(work);
         }
     }
 
@@ -86,6 +85,9 @@ private:
             return device_.kernel(fatbin("net/net_general"), "net_general", {conv_threads},
                                   step.shared_bytes);
         case Kind::chain:
+            if (step.warpgroup)
+                return device_.kernel(fatbin("net/net_chain_hopper"), "net_chain_hopper", {conv_threads},
+                                      step.shared_bytes);
             return device_.kernel(fatbin("net/net_chain"), text("net_chain_%d", step.width), {conv_threads},
                                   step.shared_bytes);
         default:
@@ -106,15 +108,14 @@ private:
             const Node &node = graph_.nodes[index];
             const int most = step.kind == Kind::chain ? step.width : node.channels;
             for (int first = 0; first < node.channels; first += most) {
-                const Filters filters{node, parts, first, lesser(node.channels - first, most)};
-                const bool fewer = filters.count <= shape.fewer_channels();
+                const Filters filters{node, parts, first, lesser(node.channels - first, most),
+                                      step.kind == Kind::chain && parts[0] <= group_channels};
+                const bool fewer = step.kind == Kind::chain && filters.count <= shape.fewer_channels();
+                const int slices = step.kind == Kind::chain ? shape.slices : divide_up(most, step.width);
                 const size_t weights =
-                    step.kind == Kind::wide ? packed.add_for_warpgroup(filters)
-                    : step.kind == Kind::general
-                        ? packed.add_for_warps(filters, divide_up(most, step.width), shape.tiles(), false)
-                        : packed.add_for_warps(filters, shape.slices,
-                                               fewer ? shape.fewer_tiles() : shape.tiles(),
-                                               parts[0] <= group_channels);
+                    step.warpgroup
+                        ? packed.add_for_warpgroup(filters, step.width)
+                        : packed.add_for_warps(filters, slices, fewer ? shape.fewer_tiles() : shape.tiles());
                 passes.push_back({index, first, filters.count, fewer, weights,
                                   packed.add_values(node.epilogue.biases, first),
                                   packed.add_values(node.epilogue.slopes, first)});
@@ -146,7 +147,11 @@ private:
     {
         const OutputPlane &plane = lowered_.planes[index];
         const Target &target = work.outputs[index];
-        return {plane.packing, plane.coding(scaling_, target.encoding), work.inputs[plane.base.plane], target,
+        return {tiling_.tensor(work.tile, plane.node),
+                plane.packing,
+                plane.coding(scaling_, target.encoding),
+                work.inputs[plane.base.plane],
+                target,
                 tiling_.own_area(work.tile, graph_.nodes[plane.node].density)};
     }
 
@@ -252,7 +257,7 @@ private:
         form.adds = node.epilogue.add != absent;
         form.multiplies = node.epilogue.multiply != absent;
         form.stores = link.convolution.output.data != nullptr;
-        form.stays = feeds_next || step.scatters;
+        form.stays = feeds_next;
         form.zero_padded_next = feeds_next && graph_.nodes[place[1]].padding == Padding::zero;
         return link;
     }
@@ -269,8 +274,6 @@ private:
         args.loaded = args.links[0].form.lag;
         if (step.gathers)
             args.gather = gather_of(step.inputs[0], 0, work);
-        for (size_t index = 0; step.scatters && index < lowered_.planes.size(); index++)
-            args.planes[args.plane_count++] = scatter_of(index, work);
 
         // A later step may need more of an inner layer than the chain's own last layer does.
         args.area = tiling_.tensor(work.tile, step.nodes.back()).area;
@@ -299,12 +302,10 @@ private:
         Size largest{0, 0};
         int count = 0;
         for (size_t index = 0; index < lowered_.planes.size(); index++) {
-            args.inputs[count] = tiling_.tensor(work.tile, lowered_.planes[index].node);
             const Area &area = (args.planes[count++] = scatter_of(index, work)).area;
             largest = {greater(largest.width, area.x.count()), greater(largest.height, area.y.count())};
             if (count == max_scatter_planes || index + 1 == lowered_.planes.size()) {
-                device_.launch(scatter_, tiles(largest, plain_columns, plain_rows * scatter_positions, count),
-                               args);
+                device_.launch(scatter_, tiles(largest, plain_columns, scatter_rows, count), args);
                 count = 0;
             }
         }

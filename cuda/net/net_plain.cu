@@ -1,21 +1,21 @@
-// The kernels without weights: from planes to a tensor, from a tensor to planes, and between tensors.
-#include "cuda/net/planes.cuh"
+// The kernels without weights: from planes to a tensor, and between tensors.
+#include "cuda/net/args.h"
+#include "cuda/runtime/kernel.cuh"
 
 namespace upres::cuda {
 namespace {
 
-constexpr int threads = plain_columns * plain_rows;
+using namespace net;
 
 struct Position {
     int x, y;
     bool inside;
 };
 
-// The first of a thread's `count` positions, which lie plain_rows apart.
-__device__ __forceinline__ Position position_in(const Area &area, int count = 1)
+__device__ __forceinline__ Position position_in(const Area &area)
 {
     const int x = area.x.begin + blockIdx.x * plain_columns + threadIdx.x;
-    const int y = area.y.begin + blockIdx.y * plain_rows * count + threadIdx.y;
+    const int y = area.y.begin + blockIdx.y * plain_rows + threadIdx.y;
     return {x, y, x < area.x.end && y < area.y.end};
 }
 
@@ -76,7 +76,7 @@ __device__ __forceinline__ float moved(const MoveArgs &args, int x, int y, int c
 
 } // namespace
 
-UPRES_KERNEL(net_gather, GatherArgs, threads, 4)
+UPRES_KERNEL(net_gather, GatherArgs, plain_threads, 4)
 {
     const auto [x, y, inside] = position_in(args.output.area);
     if (!inside)
@@ -89,18 +89,7 @@ UPRES_KERNEL(net_gather, GatherArgs, threads, 4)
     *args.output.at(x, y, args.group) = group;
 }
 
-UPRES_KERNEL(net_scatter, ScatterArgs, threads, 4)
-{
-    const ScatterPlane &plane = args.planes[blockIdx.z];
-    const DeviceTensor &input = args.inputs[blockIdx.z];
-    const Position first = position_in(plane.area, scatter_positions);
-    if (first.inside)
-        scatter<max_block>(
-            plane, first.x, {first.y, min(first.y + scatter_positions * plain_rows, plane.area.y.end)},
-            plain_rows, [&](int y) { return input.at(first.x, y, 0); }, input.pitch);
-}
-
-UPRES_KERNEL(net_move, MoveArgs, threads, 4)
+UPRES_KERNEL(net_move, MoveArgs, plain_threads, 4)
 {
     const auto [x, y, inside] = position_in(args.output.area);
     if (!inside)

@@ -72,24 +72,28 @@ UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
 
     // Row 0 of the ring is the one above `begin`.
     const auto fetch = [&](int first) {
-        if (first < count + 2)
-            load_patch<chain_columns, groups>(
-                args.input, args.extension,
-                {left - 1, begin - 1 + first, chain_columns, wide_rows, 0, groups},
-                [&](int row) { return reinterpret_cast<Group *>(ring_row(first + row)); });
+        const Patch patch{left - 1, begin - 1 + first, chain_columns, wide_rows, 0, groups};
+        const auto row_at = [&](int row) {
+            return reinterpret_cast<Group *>(ring_row(first) + row * row_bytes);
+        };
+        if (first < count + 2) {
+            if (is_plain<groups>(args.input, args.extension, patch))
+                load_plain_patch<chain_columns, groups, wide_rows>(args.input, args.extension, patch, row_at);
+            else
+                load_patch<chain_columns, groups>(args.input, args.extension, patch, row_at);
+        }
         commit_copies();
     };
 #pragma unroll 1
     for (int first = 0; first < wide_slots - wide_rows; first += wide_rows)
         fetch(first);
 
-    // In the sums a lane has output lane / 4 of two tiles, so they are transposed for the epilogue.
     const int group = threadIdx.x / 32 * 2;
     const auto values_of = [&](int channel) {
         return PairValues::of(convolution, group * group_channels + channel);
     };
     const auto initial_of = [&](int tile) {
-        const int channel = output_channel(tiles_together(2), tile, threadIdx.x % 32 / 4);
+        const int channel = warpgroup_channel(tile);
         const PairValues both = values_of(channel & ~1);
         return channel % 2 ? both.initial[1] : both.initial[0];
     };
@@ -110,8 +114,7 @@ UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
 
         Result results;
         results.each([&](__half2 &pair, int half, int output, int run) {
-            const float *two = &sums[output * runs + run][2 * half];
-            pair = transposed(__floats2half2_rn(two[0], two[1]));
+            pair = transposed_pair(sums[output * runs + run], half);
         });
         finish(results, {left + static_cast<int>(threadIdx.x % 32 / 4), begin + row, group, area},
                convolution, values);

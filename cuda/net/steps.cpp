@@ -118,6 +118,7 @@ private:
                    align_up(input_groups(index), 2) == groups_for(wide_width)) {
             step.kind = Kind::wide;
             step.width = wide_width;
+            step.warpgroup = true;
             share_memory(step, wide_bytes);
         } else {
             step.shared_bytes = size_t{group_bytes} * general_pitch * general_groups_at_once(node.side) *
@@ -150,14 +151,13 @@ private:
         if (nodes.size() == 1)
             step.width = clamp(align_up(outputs, 16), step.width, wide_width);
         step.spoilt = lag - nodes_[nodes[0]].side / 2;
+        step.warpgroup = card_.hopper && step.width == warpgroup_chain_width &&
+                         std::all_of(nodes.begin(), nodes.end(), [&](int index) {
+                             return nodes_[index].side == 3 && input_groups(index) != 2;
+                         });
         const size_t taps = lowered_.gathered[step.inputs[0]].size();
         step.gathers = taps > 0 && taps <= group_channels && repeats_edges(lowered_.graph) &&
                        nodes_[nodes[0]].padding != Padding::reflect;
-        const std::vector<OutputPlane> &planes = lowered_.planes;
-        step.scatters = outputs <= step.width && planes.size() <= max_scatter_planes &&
-                        std::all_of(planes.begin(), planes.end(), [&](const OutputPlane &plane) {
-                            return plane.node == nodes.back() && plane.packing.block <= max_chain_block;
-                        });
         const int links = static_cast<int>(nodes.size()) - 1 + divide_up(outputs, step.width);
         share_memory(step, chain_bytes(step.width, links, lag));
         if (step.shared_bytes > card_.block_shared_bytes || links > max_chain_links)
@@ -169,14 +169,14 @@ private:
     {
         constexpr size_t reserved = 1024; // by the driver, for each block
         step.shared_bytes = bytes;
-        const bool both = conv_blocks * (step.shared_bytes + reserved) <= card_.multiprocessor_shared_bytes;
-        step.blocks_at_once = card_.multiprocessors * (both ? conv_blocks : 1);
+        const int fitting = static_cast<int>(card_.multiprocessor_shared_bytes / (bytes + reserved));
+        step.blocks_at_once = card_.multiprocessors * clamp(fitting, 1, conv_blocks);
     }
 
     // Of one position.
     int bytes_moved(const Step &step) const
     {
-        int groups = step.scatters ? 0 : groups_for(nodes_[step.nodes.back()].channels);
+        int groups = groups_for(nodes_[step.nodes.back()].channels);
         for (const int node : step.reads(lowered_.graph))
             groups += groups_for(nodes_[node].channels);
         return groups * group_bytes;
@@ -206,12 +206,12 @@ private:
                        (link_cost / 256 + products(step.nodes[0], align_up(first.channels, wide_width)));
 
         const StepShape shape = step_shape(step.width);
-        const int fewer = shape.fewer_channels();
+        const int fewer = step.warpgroup ? 0 : shape.fewer_channels();
         double one_step = 0;
         for (const int index : step.nodes)
             for (int left = nodes_[index].channels; left > 0; left -= step.width)
-                one_step += link_cost +
-                            conv_columns * shape.rows * products(index, left <= fewer ? fewer : step.width);
+                one_step += link_cost + (step.warpgroup ? wide_cost : 1) * conv_columns * shape.rows *
+                                            products(index, left <= fewer ? fewer : step.width);
         const double alone = step.blocks_at_once == card_.multiprocessors ? lone_block_cost : 1;
         return traffic + one_step * divide(step, area).rounds * step.blocks_at_once * alone;
     }

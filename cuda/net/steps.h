@@ -23,8 +23,8 @@ struct Step {
     size_t shared_bytes = 0;
     int blocks_at_once = 0; // on the whole card
     int spoilt = 0;         // columns on each side of a chain's strip, and rows at each end of a part of it
+    bool warpgroup = false; // it uses Hopper's wgmma
     bool gathers = false;   // a chain reads the input planes itself
-    bool scatters = false;  // or writes the output planes
 
     // Whether `operand` of a node's epilogue is read from shared memory.
     bool reads_in_place(const Graph &graph, int node, int operand) const;

@@ -22,9 +22,8 @@ std::vector<Lifetime> lifetimes_of(const Graph &graph, const std::vector<Step> &
             lifetimes[node].last = time;
         time++;
     }
-    if (!steps.back().scatters)
-        for (const int output : graph.outputs)
-            lifetimes[output].last = time;
+    for (const int output : graph.outputs)
+        lifetimes[output].last = time;
     return lifetimes;
 }
 

@@ -10,7 +10,8 @@ constexpr int lanes = 32;
 // The filters in fp16, in the kernel's channels. Whatever they lack is zero.
 class Fragments {
 public:
-    explicit Fragments(const Filters &filters) : side_(filters.node.side), count_(filters.count)
+    explicit Fragments(const Filters &filters)
+        : side_(filters.node.side), count_(filters.count), thin_(filters.thin)
     {
         for (const int channels : filters.parts)
             groups_ += groups_for(channels);
@@ -30,10 +31,18 @@ public:
     }
 
     int pairs() const { return divide_up(groups_, 2); }
+    int across() const { return thin_ ? side_ / 2 + 1 : side_; }
 
-    // For a warp with `tiles` of its own. `tile` counts those of all the warps.
-    uint32_t word(int tiles, int tile, int input_group, int dy, int dx, int lane) const
+    // For a warp with `tiles` of its own; `tile` counts those of all the warps. `upper` chooses the second 8
+    // of a turn's inputs.
+    uint32_t word(int tiles, int tile, int pair, bool upper, int dy, int dx, int lane) const
     {
+        // A thin input's two turns read the middle column twice, and only the first counts it.
+        const bool paired = thin_ && side_ == 3;
+        if (paired && dx == 1 && !upper)
+            return 0;
+        const int input_group = paired ? 0 : 2 * pair + upper;
+        dx += paired && upper;
         const int output = output_channel(tiles_together(tiles), tile, lane / 4);
         if (output >= count_ || input_group >= groups_)
             return 0;
@@ -48,50 +57,46 @@ private:
     }
 
     int side_, count_, groups_ = 0;
+    bool thin_;
     std::vector<uint16_t> halves_;
 };
 
 } // namespace
 
-size_t PackedWeights::add_for_warps(const Filters &filters, int slices, int tiles, bool thin)
+size_t PackedWeights::add_for_warps(const Filters &filters, int slices, int tiles)
 {
     const size_t start = words_.size();
     const Fragments fragments(filters);
     const int side = filters.node.side;
-    const int across = thin ? side / 2 + 1 : side;
     const int taps = side == 3 ? 3 : 1; // rows of the filter in one turn
     const auto add_turn = [&](int slice, int pair, int top, int dx) {
         const int at_once = tiles_to_a_load(tiles);
         for (int i = 0; i < taps * tiles * lanes; i++) {
             const int index = i / (at_once * lanes) * at_once + i % at_once;
-            const auto word = [&](int input, int x) {
-                return fragments.word(tiles, slice * tiles + index % tiles, input, top + index / tiles, x,
-                                      i / at_once % lanes);
-            };
-            // A thin input's two turns read the middle column twice, and only the first counts it.
-            words_.push_back(thin && dx == 1 ? 0 : word(2 * pair, dx));
-            words_.push_back(thin && side == 3 ? word(0, dx + 1) : word(2 * pair + 1, dx));
+            for (const bool upper : {false, true})
+                words_.push_back(fragments.word(tiles, slice * tiles + index % tiles, pair, upper,
+                                                top + index / tiles, dx, i / at_once % lanes));
         }
     };
     for (int slice = 0; slice < slices; slice++)
         for (int pair = 0; pair < fragments.pairs(); pair++)
             for (int top = 0; top < side; top += taps)
-                for (int dx = 0; dx < across; dx++)
+                for (int dx = 0; dx < fragments.across(); dx++)
                     add_turn(slice, pair, top, dx);
     return start;
 }
 
-size_t PackedWeights::add_for_warpgroup(const Filters &filters)
+size_t PackedWeights::add_for_warpgroup(const Filters &filters, int width)
 {
     const size_t start = words_.size();
     const Fragments fragments(filters);
     for (int dy = 0; dy < 3; dy++)
         for (int pair = 0; pair < fragments.pairs(); pair++)
-            for (int dx = 0; dx < 3; dx++)
-                for (int thread = 0; thread < conv_threads; thread++)
+            for (int dx = 0; dx < fragments.across(); dx++)
+                for (int thread = 0; thread < width / 16 * lanes; thread++)
                     for (int i = 0; i < 4; i++)
-                        words_.push_back(fragments.word(2, thread / lanes * 2 + i % 2, 2 * pair + i / 2, dy,
-                                                        dx, thread % lanes));
+                        words_.push_back(fragments.word(2, thread / lanes * 2 + i % 2, pair, i / 2, dy, dx,
+                                                        thread % lanes));
     return start;
 }
 

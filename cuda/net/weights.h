@@ -14,6 +14,7 @@ struct Filters {
     const Node &node;
     std::vector<int> parts; // the channels of each input; in the kernel each starts at a whole group
     int first, count;
+    bool thin; // the input is one group, which pairs with itself at the next dx
 };
 
 class PackedWeights {
@@ -21,10 +22,10 @@ public:
     // Each returns where it starts, in words.
 
     // As [slice][pair of input groups][dy, in sides over 3][dx][dy, in a side of 3][load][lane][tile][input
-    // group]. A thin input is one group, which pairs with itself at the next dx.
-    size_t add_for_warps(const Filters &filters, int slices, int tiles, bool thin);
-    // As [dy][pair of input groups][dx][warp][lane][input group][tile].
-    size_t add_for_warpgroup(const Filters &filters);
+    // group].
+    size_t add_for_warps(const Filters &filters, int slices, int tiles);
+    // As [dy][pair of input groups][dx][warp][lane][input group][tile], with 16 of `width` outputs to a warp.
+    size_t add_for_warpgroup(const Filters &filters, int width);
     // Floats from `first` on, and then zeros to a whole number of the widest steps.
     size_t add_values(const std::vector<float> &values, int first);
 

@@ -14,6 +14,11 @@
 
 namespace upres::cuda {
 
+// Where a warp's results start in a step.
+struct WarpPart {
+    int column, row, group;
+};
+
 template <int Width>
 class Window {
 public:
@@ -47,15 +52,15 @@ public:
                link * Width / 2;
     }
 
-    // Calls visit(pack, its place), for a warp's results that start at `column` of the strip and at row
-    // `first`.
+    // Calls visit(pack, its place), with the step's first row at row `first`.
     template <typename Result, typename Visit>
-    __device__ __forceinline__ void each_result(Result &results, int column, int first, int first_group,
+    __device__ __forceinline__ void each_result(Result &results, const WarpPart &part, int first,
                                                 const Visit &visit) const
     {
-        const int mine = (first_group + Result::own_group()) * pitch + 1 + column + threadIdx.x % 32 / 4;
+        const int mine = (part.group + Result::own_group()) * pitch + 1 + part.column + threadIdx.x % 32 / 4;
         results.each_pack([&](typename Result::Pack &pack, int group, int index, int run) {
-            visit(pack, Result::own_part(row(first + index) + mine + group * pitch + 8 * run));
+            visit(pack, Result::own_part(row(first + part.row + index * Result::row_stride) + mine +
+                                         group * pitch + 8 * run));
         });
     }
 

@@ -20,6 +20,18 @@ Graph chain(int channels, int depth, int scale, Padding padding)
     return net.finish({net.as_sum(net.pointwise(detail, {Activation::none, base}))});
 }
 
+// Each layer adds its own input, or multiplies by it.
+Graph residual(int channels, int outputs)
+{
+    Builder net(channels);
+    int last = net.conv(net.input(1), channels, 3, Padding::none);
+    const int head = last;
+    last = net.conv(last, channels, 3, Padding::none, {Activation::relu, last});
+    last = net.conv(last, channels, 3, Padding::none, {Activation::sigmoid, absent, last});
+    last = net.conv(last, channels, 3, Padding::none, {Activation::none, head});
+    return net.finish({net.depth_to_space(net.conv(last, outputs, 3, Padding::none), 4)});
+}
+
 // Blocks with skips and gates, whose results are joined, and a skip round them all.
 Graph gated(int channels, int blocks)
 {
@@ -171,6 +183,7 @@ TEST(net, skips_and_gates)
     for (const int channels : {16, 32, 48, 64}) {
         const Note note(text("%d channels", channels));
         expect_agreement(device, gated(channels, 3));
+        expect_agreement(device, residual(channels, channels == 32 ? 48 : 16));
         expect_agreement(device, span(channels, channels == 48 ? 6 : 2));
     }
 }
@@ -211,6 +224,7 @@ TEST(net, compact_chains)
 {
     expect_agreement(device, chain(64, 3, 2, Padding::zero), {35, 9});
     expect_agreement(device, on_cells(32, 2, 4), {37, 21});
+    expect_agreement(device, residual(32, 48), {21, 13});
 }
 
 TEST(net, compact_graphs)
