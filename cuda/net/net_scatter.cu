@@ -100,7 +100,7 @@ __device__ __forceinline__ void scatter_column(const ScatterPlane &plane, int x,
 
 } // namespace
 
-UPRES_KERNEL(net_scatter, ScatterArgs, plain_threads, 6)
+UPRES_KERNEL(net_scatter, ScatterArgs, plain_threads, 4)
 {
     const ScatterPlane &plane = args.planes[blockIdx.z];
     const int x = plane.area.x.begin + blockIdx.x * plain_columns + threadIdx.x;
