@@ -27,15 +27,25 @@ Encoding constant_encoding(const UpresFormat &format, int component)
     return Encoding::constant(component == alpha_component ? max_code : (max_code + 1) / 2, max_code);
 }
 
+// The stage that takes a method's colour to the output's, if one is needed. Gray does not depend on that
+// colour: of YUV it is the luma, and of RGB it follows the output's matrix.
+std::optional<ColourStage> colour_stage_for(Backend &backend, const Plan &plan, const UpresFormat &source)
+{
+    UpresFormat output = plan.output;
+    const bool gray = output.family == UPRES_FAMILY_GRAY;
+    if (gray && plan.input.family == UPRES_FAMILY_YUV)
+        output.matrix = plan.input.matrix;
+    if (needs_colour_matrix(source, output) || (gray && plan.input.family == UPRES_FAMILY_RGB))
+        return std::make_optional<ColourStage>(backend, source, output);
+    return std::nullopt;
+}
+
 } // namespace
 
 Renderer::Renderer(Backend &backend, const Plan &plan, Method *method)
     : backend_(backend), plan_(plan), method_(method), source_(method ? method->layout().format : plan.input),
-      upscales_(upscales(plan))
+      upscales_(upscales(plan)), colour_(colour_stage_for(backend, plan, source_))
 {
-    if (needs_colour_matrix(source_, plan.output))
-        colour_.emplace(backend, source_, plan.output);
-
     add_route(0, 1);
     if (colour_components(colour_ ? source_ : plan.output) == 3) {
         if (chroma_is_alike(source_)) {

@@ -171,6 +171,22 @@ TEST(srcnn, an_rgb_model_sees_rgb_in_any_matrix_and_range)
     }
 }
 
+TEST(srcnn, a_models_colour_does_not_show_in_a_conversion)
+{
+    for (const char *colour : colours)
+        for (const char *from : {"rgb24", "nv12", "gray"})
+            for (const char *to : {"rgb24", "nv12", "gray"})
+                for (const int matrix : {UPRES_MATRIX_BT601, UPRES_MATRIX_BT709}) {
+                    Job job = job_for(format(from, 6, 4), format(to, 12, 8));
+                    job.input.matrix = UPRES_MATRIX_BT2020;
+                    job.output.matrix = matrix;
+                    const Note note(text("%s, %s to %s in matrix %d", colour, from, to, matrix));
+                    const Image image = flat(job.input, {110, 90, 170});
+                    expect_close(run(device, job, interpolator(2, colour), image),
+                                 lanczos(device, job, image), 1);
+                }
+}
+
 TEST(srcnn, unit_samples_are_8_bit_codes_over_255)
 {
     Safetensors negative = graph_file(1, "luma",
