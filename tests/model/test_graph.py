@@ -89,6 +89,12 @@ def test_a_bad_node_is_named_and_not_saved(tmp_path, key, value, cause):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_file_that_the_filters_would_find_too_large_is_not_written(tmp_path):
+    with pytest.raises(ModelError, match="at most 64"):
+        files.write_tensors(tmp_path / "net.safetensors.gz", {"weight": np.zeros(64 << 20, np.int8)}, {})
+    assert not list(tmp_path.iterdir())
+
+
 def test_show(tmp_path, capsys):
     files.save(every_op(), tmp_path / "net.safetensors")
     multiply_adds = (8 * 6 * 25 + 8 * 8 * 9) // 4 + 2 * 2 * 9

@@ -19,6 +19,7 @@ SAMPLES = ("unit", "centred")
 
 _DTYPE_NAMES = {"int8": "I8", "float16": "F16", "float32": "F32"}
 _HEADER_SIZE = struct.Struct("<Q")
+_MAX_MEBIBYTES = 64  # unpacked
 
 
 @dataclass
@@ -72,6 +73,11 @@ def write_tensors(path: Path, tensors: dict[str, Array], metadata: dict[str, str
     text = json.dumps(header, sort_keys=True, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 8)
     content = _HEADER_SIZE.pack(len(text)) + text + data
+    if len(content) > _MAX_MEBIBYTES << 20:
+        raise ModelError(
+            f"{path} would hold {len(content) / 2**20:.1f} MiB, and the filters read at most "
+            f"{_MAX_MEBIBYTES}; use a smaller network"
+        )
     partial = path.with_name(path.name + ".part")
     try:
         partial.write_bytes(gzip.compress(content, 6, mtime=0) if path.suffix == ".gz" else content)
