@@ -29,11 +29,11 @@ relocate "$stage" "$stage/lib/upres"
 
 find_packages "${CARRIED_LIBRARIES[@]}" /usr/include/nlohmann/json.hpp
 copy_licences
-terms "$stage/bin/ffmpeg${SUFFIX:-}" >"$LICENCES/README"
 if ((REDISTRIBUTABLE)); then
-    copy_package_sources
+    copy_package_sources "$stage/lib/upres"
     copy_ffmpeg_sources
     copy_own_sources
 fi
+terms "$stage/bin/ffmpeg${SUFFIX:-}" >"$LICENCES/README"
 
 pack "$stage" "$3"

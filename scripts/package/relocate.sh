@@ -17,10 +17,19 @@ libraries_of() {
     done < <(ldd "$1")
 }
 
+# Strips ELF file $1, and makes it look for its libraries in folder $2.
+# shellcheck disable=SC2016 # The loader expands $ORIGIN.
+point_at() {
+    local own_paths
+    own_paths=$(patchelf --print-rpath "$1" | tr : '\n' | sed -n '/^$ORIGIN/s/$/:/p' | tr -d '\n')
+    strip --strip-unneeded "$1"
+    patchelf --set-rpath "$own_paths"'$ORIGIN/'"$(realpath --relative-to="${1%/*}" "$2")" "$1"
+}
+
 # Strips every program and library under folder $1, copies the libraries that they need into folder $2, and
 # points them there. Sets CARRIED_LIBRARIES to the originals of the copies.
 relocate() {
-    local stage=$1 runtime=$2 file files=() found='' own_paths
+    local stage=$1 runtime=$2 file files=() found=''
     have patchelf || die "patchelf is missing." "Run ./configure.sh --install-deps, or install patchelf."
 
     while IFS= read -rd '' file; do
@@ -36,11 +45,8 @@ relocate() {
         install -m 644 "$file" "$runtime/"
         files+=("$runtime/${file##*/}")
     done
-    # shellcheck disable=SC2016 # The loader expands $ORIGIN.
     for file in "${files[@]}"; do
-        own_paths=$(patchelf --print-rpath "$file" | tr : '\n' | sed -n '/^$ORIGIN/s/$/:/p' | tr -d '\n')
-        strip --strip-unneeded "$file"
-        patchelf --set-rpath "$own_paths"'$ORIGIN/'"$(realpath --relative-to="${file%/*}" "$runtime")" "$file"
+        point_at "$file" "$runtime"
     done
 }
 

@@ -1,6 +1,7 @@
 """The tarball that may be handed on, packed from a miniature build: its licences and its sources."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from setup_support import Workspace, assert_refused, run, write
@@ -9,11 +10,13 @@ from support.settings import BUILD
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs dpkg")
 
 PROGRAM = "#include <stdio.h>\nint main(void) { return puts(TERMS) < 0; }\n"
-# Downloads a source package of one line.
+# Has the source of every version that matches APT_HAS, and the packages in APT_POOL.
 APT = """
 for last; do :; done
-[ "$last" = update ] || [ -z "$APT_FAILS" ] || exit 100
-[ "$last" = update ] || echo "$last" >"${last%%=*}.dsc"
+case " $* " in
+*" download "*) cp "$APT_POOL/${last%%:*}.deb" . ;;
+*" source "*) echo "$last" | grep -q "$APT_HAS" && touch "$last.dsc" ;;
+esac
 """
 
 
@@ -49,7 +52,7 @@ def test_it_has_the_licences_and_sources_to_build_it_again(space):
     licences, sources = (space.folder / "upres-test/share" / name for name in ("licenses", "sources"))
     assert "may be handed on, whole" in (licences / "README").read_text()
     assert list(licences.glob("libgnutls*/copyright")) and list(licences.glob("libopus*/copyright"))
-    assert list(sources.glob("packages/gnutls*.dsc"))
+    assert list(sources.glob("packages/gnutls*.dsc")) and not list(sources.glob("packages/opus*"))
     assert "libupres" in (sources / "ffmpeg/configure").read_text()
     assert not [path for path in sources.rglob("*") if path.suffix in (".o", ".pyc")]
 
@@ -59,10 +62,28 @@ def test_it_has_the_licences_and_sources_to_build_it_again(space):
     assert "libupres.a" in run("make", "-n", "library", f"BUILD={space.build}", cwd=sources / "upres").stdout
 
 
+def test_a_library_whose_source_is_gone_gives_way_to_the_mirrors_version(space):
+    """This machine's GnuTLS, with a mark added, stands for the update."""
+    library = Path(run("cc", "-print-file-name=libgnutls.so.30").stdout.strip()).resolve()
+    owners = run("dpkg-query", "--search", f"*/{library.name}").stdout
+    package, tree = owners.split(":")[0], space.folder / "update"
+    fields = "Source: gnutls28\nVersion: 99\nArchitecture: all\nMaintainer: none\nDescription: none\n"
+    write(tree / "DEBIAN/control", f"Package: {package}\n{fields}")
+    mark = write(space.folder / "mark", "the mirror's version")
+    run("objcopy", f"--add-section=.mark={mark}", library, tree / "libgnutls.so.30")
+    run("dpkg-deb", "--build", "-Znone", tree, space.folder / f"{package}.deb")
+
+    dist(space, APT_HAS=r"^[^g]\|^gmp\|=99$", APT_POOL=space.folder)
+    run("tar", "-xf", "upres-test.tar", cwd=space.folder)
+    unpacked = space.folder / "upres-test"
+    assert b"the mirror's version" in (unpacked / "lib/upres/libgnutls.so.30").read_bytes()
+    assert [path.name for path in unpacked.glob("share/sources/packages/gnutls*")] == ["gnutls28=99.dsc"]
+
+
 def test_an_ffmpeg_under_other_terms_is_refused(space):
     assert_refused(dist(space, terms="GNU General Public License", check=False), "is not under the LGPL")
 
 
 def test_nothing_is_packed_without_a_source_that_must_go_along(space):
-    assert_refused(dist(space, APT_FAILS=1, check=False), "could not get the source of")
+    assert_refused(dist(space, APT_HAS="nothing", check=False), "could not get the source of")
     assert not list(space.folder.glob("*.tar"))
