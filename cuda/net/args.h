@@ -195,11 +195,15 @@ struct ChainArgs {
     Gather gather; // in place of the input's data, if it has taps
 };
 
-// On Hopper, one 3x3 layer of 64 channels, whose weights stay in registers.
+// On Hopper, one 3x3 layer of 48 or 64 inputs and up to 64 outputs, whose weights stay in registers.
 constexpr int wide_width = 64;
 constexpr int wide_rows = 2;
 constexpr int wide_slots = 8;
-constexpr int wide_bytes = wide_slots * groups_for(wide_width) * chain_columns * group_bytes;
+
+UPRES_INLINE constexpr int wide_bytes(int inputs)
+{
+    return wide_slots * groups_for(inputs) * chain_columns * group_bytes;
+}
 
 struct WideArgs {
     DeviceTensor input;

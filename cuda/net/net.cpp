@@ -91,7 +91,8 @@ private:
             return device_.kernel(fatbin("net/net_chain"), text("net_chain_%d", step.width), {conv_threads},
                                   step.shared_bytes);
         default:
-            return device_.kernel(fatbin("net/net_wide"), "net_wide", {conv_threads}, step.shared_bytes);
+            return device_.kernel(fatbin("net/net_wide"), text("net_wide_%d", step.width), {conv_threads},
+                                  step.shared_bytes);
         }
     }
 
@@ -114,7 +115,7 @@ private:
                 const int slices = step.kind == Kind::chain ? shape.slices : divide_up(most, step.width);
                 const size_t weights =
                     step.warpgroup
-                        ? packed.add_for_warpgroup(filters, step.width)
+                        ? packed.add_for_warpgroup(filters, step.kind == Kind::wide ? wide_width : step.width)
                         : packed.add_for_warps(filters, slices, fewer ? shape.fewer_tiles() : shape.tiles());
                 passes.push_back({index, first, filters.count, fewer, weights,
                                   packed.add_values(node.epilogue.biases, first),

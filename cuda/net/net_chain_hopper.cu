@@ -41,26 +41,30 @@ __device__ __forceinline__ Result products(const LinkStep<width> &step, const Wa
     show_copies_to_products();
     __syncthreads();
 
-    // Neighbouring products add to different sums, so that none waits for the one before.
-    float sums[row_pairs * runs][4];
+    float sums[row_pairs][runs][4];
 #pragma unroll
-    for (int i = 0; i < row_pairs * runs * 4; i++)
-        sums[i / 4][i % 4] = initial[i % 4 / 2];
-    begin_products(sums);
+    for (int pair = 0; pair < row_pairs; pair++) {
 #pragma unroll
-    for (int i = 0; i < 4 * turns * row_pairs; i++) {
-        const int row = i / row_pairs / turns, turn = i / row_pairs % turns, pair = i % row_pairs;
-        const uint64_t input = describe_matrix(step.window.row(2 * pair + row - 2),
-                                               Thin ? group_bytes : pitch_bytes, 8 * group_bytes);
-        start_product(reinterpret_cast<float(&)[runs][4]>(sums[pair * runs]), weights[row][turn],
-                      advance_matrix(input, turn / 3 * 2 * pitch_bytes + turn % 3 * group_bytes));
+        for (int i = 0; i < runs * 4; i++)
+            sums[pair][i / 4][i % 4] = initial[i % 4 / 2];
+        begin_products(sums[pair]);
+#pragma unroll
+        for (int i = 0; i < 4 * turns; i++) {
+            const int row = i / turns, turn = i % turns;
+            const uint64_t input = describe_matrix(step.window.row(2 * pair + row - 2),
+                                                   Thin ? group_bytes : pitch_bytes, 8 * group_bytes);
+            start_product(sums[pair], weights[row][turn],
+                          advance_matrix(input, turn / 3 * 2 * pitch_bytes + turn % 3 * group_bytes));
+        }
+        commit_products();
     }
-    commit_products();
-    finish_products(sums);
+#pragma unroll
+    for (int pair = 0; pair < row_pairs; pair++)
+        finish_products(sums[pair]);
 
     Result results;
     results.each(
-        [&](__half2 &x, int tile, int pair, int run) { x = transposed_pair(sums[pair * runs + run], tile); });
+        [&](__half2 &x, int tile, int pair, int run) { x = transposed_pair(sums[pair][run], tile); });
     return results;
 }
 

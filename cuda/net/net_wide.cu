@@ -1,4 +1,4 @@
-// A 3x3 layer of 64 channels on Hopper, as wgmma products of 64 outputs by 16 inputs by 64 columns.
+// A 3x3 layer of 48 or 64 channels on Hopper, as wgmma products of 64 outputs by 16 inputs by 64 columns.
 //
 // A block is one warpgroup. It keeps the whole layer's weights in its registers, as the products' left
 // factor, and walks down a strip two rows at a time. The tensor cores read the right factor straight from a
@@ -11,14 +11,13 @@
 namespace upres::cuda {
 namespace {
 
-constexpr int groups = wide_width / group_channels;
 constexpr int runs = conv_columns / 8;
 constexpr int pitch_bytes = chain_columns * group_bytes;
-constexpr int row_bytes = groups * pitch_bytes;
-constexpr int row_products = groups / 2 * 3;
 
 // A warp's 16 outputs, as [dy][pair of groups][dx].
+template <int Groups>
 struct Weights {
+    static constexpr int row_products = Groups / 2 * 3;
     uint32_t words[3][row_products][4];
 
     __device__ __forceinline__ explicit Weights(const uint32_t *packed)
@@ -30,23 +29,25 @@ struct Weights {
     }
 };
 
+template <int Groups>
 __device__ __forceinline__ uint8_t *ring_row(int row)
 {
-    return dynamic_shared<uint8_t>() + row % static_cast<unsigned>(wide_slots) * row_bytes;
+    return dynamic_shared<uint8_t>() + row % static_cast<unsigned>(wide_slots) * Groups * pitch_bytes;
 }
 
 using Result = Results<2, wide_rows, runs>;
 using Sums = float[wide_rows * runs][4];
 
 // Starts the products of one step, whose input begins at `first` of the ring.
-__device__ __forceinline__ void start_step(Sums &sums, const Weights &weights, int first)
+template <int Groups>
+__device__ __forceinline__ void start_step(Sums &sums, const Weights<Groups> &weights, int first)
 {
     begin_products(sums);
 #pragma unroll
     for (int row = 0; row < wide_rows + 2; row++) {
-        const uint64_t input = describe_matrix(ring_row(first + row), pitch_bytes, 8 * group_bytes);
+        const uint64_t input = describe_matrix(ring_row<Groups>(first + row), pitch_bytes, 8 * group_bytes);
 #pragma unroll
-        for (int i = 0; i < row_products; i++) {
+        for (int i = 0; i < Weights<Groups>::row_products; i++) {
             const int offset = i / 3 * 2 * pitch_bytes + i % 3 * group_bytes;
 #pragma unroll
             for (int output = 0; output < wide_rows; output++)
@@ -58,29 +59,30 @@ __device__ __forceinline__ void start_step(Sums &sums, const Weights &weights, i
     commit_products();
 }
 
-} // namespace
-
-UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
+// For an input of Groups groups.
+template <int Groups>
+__device__ __forceinline__ void run_wide(const WideArgs &args)
 {
     const Convolution &convolution = args.convolution;
     const Area &area = convolution.output.area;
     const int left = area.x.begin + blockIdx.x * conv_columns;
     const int begin = area.y.begin + blockIdx.y * args.share;
     const int count = min(args.share, area.y.end - begin);
-    const Weights weights(convolution.weights);
+    const Weights<Groups> weights(convolution.weights);
     wait_for_previous();
 
     // Row 0 of the ring is the one above `begin`.
     const auto fetch = [&](int first) {
-        const Patch patch{left - 1, begin - 1 + first, chain_columns, wide_rows, 0, groups};
+        const Patch patch{left - 1, begin - 1 + first, chain_columns, wide_rows, 0, Groups};
         const auto row_at = [&](int row) {
-            return reinterpret_cast<Group *>(ring_row(first) + row * row_bytes);
+            return reinterpret_cast<Group *>(ring_row<Groups>(first) + row * Groups * pitch_bytes);
         };
         if (first < count + 2) {
-            if (is_plain<groups>(args.input, args.extension, patch))
-                load_plain_patch<chain_columns, groups, wide_rows>(args.input, args.extension, patch, row_at);
+            // The weights of 64 inputs leave too few registers for both kinds of load.
+            if (Groups < 8 && is_plain<Groups>(args.input, args.extension, patch))
+                load_plain_patch<chain_columns, Groups, wide_rows>(args.input, args.extension, patch, row_at);
             else
-                load_patch<chain_columns, groups>(args.input, args.extension, patch, row_at);
+                load_patch<chain_columns, Groups>(args.input, args.extension, patch, row_at);
         }
         commit_copies();
     };
@@ -119,6 +121,18 @@ UPRES_UNORDERED_KERNEL(net_wide, WideArgs, conv_threads, conv_blocks)
         finish(results, {left + static_cast<int>(threadIdx.x % 32 / 4), begin + row, group, area},
                convolution, values);
     }
+}
+
+} // namespace
+
+UPRES_UNORDERED_KERNEL(net_wide_48, WideArgs, conv_threads, conv_blocks)
+{
+    run_wide<6>(args);
+}
+
+UPRES_UNORDERED_KERNEL(net_wide_64, WideArgs, conv_threads, conv_blocks)
+{
+    run_wide<8>(args);
 }
 
 } // namespace upres::cuda

@@ -111,15 +111,15 @@ private:
     {
         const Node &node = nodes_[index];
         Step step{Kind::general, {index}, inputs_of(index)};
+        const int inputs = align_up(input_groups(index), 2) * group_channels;
         if (node.op != Op::conv) {
             step.kind = step.inputs.empty() ? Kind::gather : Kind::move;
         } else if (card_.hopper && node.side == 3 && step.inputs.size() == 1 && node.channels <= wide_width &&
-                   node.channels > wide_width / 2 &&
-                   align_up(input_groups(index), 2) == groups_for(wide_width)) {
+                   node.channels > wide_width / 2 && (inputs == 48 || inputs == 64)) {
             step.kind = Kind::wide;
-            step.width = wide_width;
+            step.width = inputs;
             step.warpgroup = true;
-            share_memory(step, wide_bytes);
+            share_memory(step, wide_bytes(inputs));
         } else {
             step.shared_bytes = size_t{group_bytes} * general_pitch * general_groups_at_once(node.side) *
                                 (step_shape(general_width).rows + node.side - 1);

@@ -19,7 +19,7 @@ struct Step {
     Kind kind;
     std::vector<int> nodes;  // that it makes; several only in a chain
     std::vector<int> inputs; // of the first; a convolution reads the parts of a concatenation where they are
-    int width = general_width; // see StepShape
+    int width = general_width; // see StepShape; a wide layer's inputs
     size_t shared_bytes = 0;
     int blocks_at_once = 0; // on the whole card
     int spoilt = 0;         // columns on each side of a chain's strip, and rows at each end of a part of it
