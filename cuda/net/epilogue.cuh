@@ -156,7 +156,8 @@ __device__ __forceinline__ void each_in_tensor(Result &results, const Place &pla
     results.each_pack([&](typename Result::Pack &pack, int group, int row, int run) {
         row *= Result::row_stride;
         const int line = (row * tensor.groups + group) * tensor.pitch;
-        if ((own + group < tensor.groups) & rows.holds(place.y + row) & columns.holds(place.x + 8 * run))
+        const bool in_row = rows.holds(place.y + row), in_column = columns.holds(place.x + 8 * run);
+        if (own + group < tensor.groups && in_row && in_column)
             visit(pack, reinterpret_cast<typename Result::Pack *>(first +
                                                                   (ptrdiff_t{line} + 8 * run) * group_bytes));
     });

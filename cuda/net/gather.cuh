@@ -58,8 +58,8 @@ __device__ __forceinline__ void gather_patch(const Gather &from, const Extension
 
 #pragma unroll
     for (int i = 0; i < count; i++) {
-        const bool zero = (extension.padding == Padding::zero) &
-                          !(Span{0, width}.holds(xs[i]) & Span{0, height}.holds(ys[i]));
+        const bool in_row = Span{0, height}.holds(ys[i]), in_column = Span{0, width}.holds(xs[i]);
+        const bool zero = extension.padding == Padding::zero && !(in_row && in_column);
         Vector<uint32_t, group_channels / 2> group;
 #pragma unroll
         for (int pair = 0; pair < group_channels / 2; pair++)

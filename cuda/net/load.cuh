@@ -67,8 +67,8 @@ template <int Groups>
 __device__ __forceinline__ bool is_plain(const DeviceTensor &tensor, const Extension &extension,
                                          const Patch &patch)
 {
-    return (tensor.groups == Groups) & (patch.top >= max(tensor.area.y.begin, 0)) &
-           (patch.top + patch.rows <= min(tensor.area.y.end, extension.size.height));
+    const int top = max(tensor.area.y.begin, 0), bottom = min(tensor.area.y.end, extension.size.height);
+    return tensor.groups == Groups && patch.top >= top && patch.top + patch.rows <= bottom;
 }
 
 // load_patch() for such a patch of Rows rows, in a fraction of the instructions.

@@ -81,7 +81,7 @@ __device__ __forceinline__ void store_cropped(const Target &target, int x, int y
 template <int Block>
 __device__ __forceinline__ void scatter_column(const ScatterPlane &plane, int x, Span rows)
 {
-    constexpr int at_once = Block <= 4 ? Block : 2; // rows
+    constexpr int at_once = lesser(Block, Block <= 4 ? 4 : 2); // rows
 #pragma unroll 1
     for (int y = rows.begin; y < rows.end; y += plain_rows) {
         const Bases bases(plane, x, y);

@@ -80,7 +80,7 @@ public:
         turn(); // apart from the loop, so that it takes the initial sums from where they are
         if (Taps > 1 || turns >= 0) {
 #pragma unroll 1
-            do
+            do // NOLINT(bugprone-infinite-loop): advance() counts the turns
                 turn();
             while (turns >= 0);
         }
