@@ -58,7 +58,7 @@ class Taps:
     def outputs(self) -> list[str]:
         """To follow a command's other outputs."""
         pictures = [*self._shown(), *self._download("w=iw:h=ih:format=yuv420p10le")]
-        words = [*self._output(pictures), "-enc_time_base:v", "filter", "-c:v", "rawvideo"]
+        words = [*self._output("pictures", pictures), "-enc_time_base:v", "filter", "-c:v", "rawvideo"]
         words += ["-f", "framehash", "-hash", "murmur3", url(self.folder / "pictures")]
         if self.commands.media.video.codec not in _CAPTIONED_CODECS:
             return words
@@ -71,13 +71,13 @@ class Taps:
             "settb=1/25",
             "setpts=N",
         ]
-        words += [*self._output(captions), "-c:v", "mpeg2video", "-g", "1", "-strict", "-2"]
+        words += [*self._output("captions", captions), "-c:v", "mpeg2video", "-g", "1", "-strict", "-2"]
         words += ["-stats_enc_pre:v", url(self.folder / "caption-times"), "-stats_enc_pre_fmt:v", "{ptsi}"]
         return [*words, "-f", "mpeg2video", url(self.folder / "captions")]
 
     def log_only(self) -> list[str]:
         """As a command's only output. No frame reaches it, so nothing else is logged in between."""
-        return [*self._output([*self._shown(), "select=0"]), "-f", "null", "-"]
+        return [*self._output("log", [*self._shown(), "select=0"]), "-f", "null", "-"]
 
     def read(self, log: str) -> tuple[Seam | None, Seam | None]:
         """The chunk's head and tail."""
@@ -114,11 +114,17 @@ class Taps:
             self._chain, frames, Fraction(int(found[1]), int(found[2]) or 1), first_read, cut
         )
 
-    def _output(self, filters: Sequence[str]) -> list[str]:
+    def _output(self, label: str, filters: Sequence[str]) -> list[str]:
+        """Not with -vf, which ffmpeg connects to the decoder before any -filter_complex.
+
+        While a tap has no frame to write, ffmpeg keeps only the decoder's first graph running. A deinterlacer
+        in a later one would wait with its second field, and the decoder for it, for ever.
+        """
         chunk = self.chunk
         end = (chunk.tail or chunk.head)[-1] + 1
         chain = self.commands.gate(chunk, end) + Chain(",".join(filters))
-        return ["-map", f"0:{VIDEO}", "-vf", chain.text, "-fps_mode:v", "passthrough", "-threads:v", "1"]
+        graph = ["-filter_complex", f"[0:{VIDEO}]{chain.text}[{label}]", "-map", f"[{label}]"]
+        return [*graph, "-fps_mode:v", "passthrough", "-threads:v", "1"]
 
     def _shared(self) -> str:
         spans = (
