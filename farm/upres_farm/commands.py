@@ -139,6 +139,8 @@ class Commands:
             words += ["-i", url(script)]
         for rung, video in enumerate(target.videos):
             words += ["-map", f"{rung + 1}:v:0", *video.options.only("tag", "vtag").for_rung(rung).words()]
+            if target.is_ladder:
+                words += ladder.copy_options(target, video).for_rung(rung).words()
         words += ["-c:v", "copy", *self._beside_video(target, has_tags=False)]
         words += self._options(target).divide(self._known(target))[1]
         return [*words, *self._ending(target, destination)]
@@ -178,14 +180,13 @@ class Commands:
 
     def _gop_timecode(self, chunk: Chunk, number: int) -> list[str]:
         """MPEG-2's encoder writes a count of its frames into each GOP."""
-        request = self.request
-        usual = "mpeg2video" if request.videos[number][0].muxer in {"mxf", "mpegts"} else None
-        if (request.options_of(number).video_encoder() or usual) != "mpeg2video":
+        if not self.request.encodes_mpeg2(number):
             return []
-        rates = request.chain_of(number).frames_per_input()
+        rates = self.request.chain_of(number).frames_per_input()
         if len(rates) > 1:
             raise CannotSplitError("MPEG-2's GOP timecodes need a count of the frames that are interlaced")
-        return ["-gop_timecode", of_frame(chunk.first_frame * rates[0], self.rates[number][1])]
+        start = self.request.options_of(number).value("timecode") or "00:00:00:00"
+        return ["-gop_timecode", of_frame(chunk.first_frame * rates[0], self.rates[number][1], start)]
 
     def _ending(self, target: Target, destination: Destination) -> list[str]:
         name = ladder.destination(target, destination.path) if target.is_ladder else url(destination.path)

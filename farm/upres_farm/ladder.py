@@ -91,6 +91,11 @@ def muxer_options(target: Target, audio: Sequence[Stream]) -> list[str]:
     ]
 
 
+def copy_options(target: Target, rung: Video) -> Options:
+    """FFmpeg names an HEVC profile in the index only if the codec header is as encoders write it."""
+    return Options.parse(["-bsf", "hevc_mp4toannexb"] if _is_hevc(target.options + rung.options) else [])
+
+
 def destination(target: Target, into: Path) -> str:
     """What ffmpeg is given as the output, so that it fills the folder `into`."""
     return str(into / ("%v/index.m3u8" if target.muxer == "hls" else _INDEX["dash"]))
@@ -142,4 +147,10 @@ def _in_step(shared: Options, video: Video) -> Video:
     if encoder == "libx265":
         parameters = filter(None, [_X265_IN_STEP, options.value("x265-params")])
         added.append(Option(("-x265-params", ":".join(parameters))))
+    if _is_hevc(options) and not options.has("tag", "vtag"):
+        added.append(Option(("-tag:v", "hvc1")))  # under any other, the index does not name the codec
     return replace(video, options=video.options + Options(tuple(added)))
+
+
+def _is_hevc(options: Options) -> bool:
+    return bool(re.search("hevc|265", options.video_encoder() or ""))

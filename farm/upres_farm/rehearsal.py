@@ -23,6 +23,7 @@ _UNREADABLE = re.compile(r"codec (?!bin_data)(\w+), is muxed as a private data s
 _ON_GPU = " fmt:cuda "
 _INPUT_RATE = re.compile(r"config in time_base: \S+ frame_rate: (\d+)/([1-9]\d*)")
 _X264_BUILD = re.compile(b"x264 - core ".hex() + r"((?:3\d)+)")
+FRAMES_FOR_SLOWER_RUNGS = 64  # an output ends with its fastest rung, maybe within a slower one's first frame
 FIRST_SOUND_X264 = 151  # earlier builds wrote streams that FFmpeg decodes only if it knows of that
 
 
@@ -57,7 +58,9 @@ def rehearse(programs: Programs, commands: Commands) -> Rehearsal:
 
 
 def _rehearse(programs: Programs, commands: Commands) -> Rehearsal:
-    output, counted = _run(programs, commands)
+    output, counted = _run(programs, commands, 1)
+    if any(each.pts for each in counted) and not all(each.pts for each in counted):
+        output, counted = _run(programs, commands, FRAMES_FOR_SLOWER_RUNGS)
     if not all(each.pts for each in counted):
         raise FarmError("\n  ".join(["no frame came out", *output.messages("error")[:2]]))
     if lost := _UNREADABLE.search(output.log):
@@ -78,7 +81,7 @@ def _rehearse(programs: Programs, commands: Commands) -> Rehearsal:
     return Rehearsal(commands, output.log, time_bases, first_pts, _warnings(output))
 
 
-def _run(programs: Programs, commands: Commands) -> tuple[Output, list[Counted]]:
+def _run(programs: Programs, commands: Commands, frames: int) -> tuple[Output, list[Counted]]:
     request = commands.request
     targets = tuple(replace(target, options=target.options.without_timing()) for target in request.targets)
     chain = Chain("showinfo=checksum=0") + request.chain if request.chain.is_linear else request.chain
@@ -91,7 +94,7 @@ def _run(programs: Programs, commands: Commands) -> tuple[Output, list[Counted]]
             folder.mkdir()
             counting = [word for rung, number in enumerate(numbers) for word in tally.options(number, rung)]
             path = folder if target.is_ladder else folder / f"rehearsal{target.path.suffix}"
-            destinations.append(Destination(path, ["-frames:v", "1", *counting]))
+            destinations.append(Destination(path, ["-frames:v", str(frames), *counting]))
         try:
             output = programs.ffmpeg(trial.whole(destinations))
         except FarmError as error:

@@ -101,6 +101,10 @@ class Request:
         target, video = self.videos[number]
         return target.options + video.options
 
+    def encodes_mpeg2(self, number: int) -> bool:
+        usual = "mpeg2video" if self.videos[number][0].muxer in {"mxf", "mpegts"} else None
+        return (self.options_of(number).video_encoder() or usual) == "mpeg2video"
+
     @property
     def all_filters(self) -> Chain:
         """Every filter of every branch, once."""

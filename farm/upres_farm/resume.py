@@ -19,7 +19,9 @@ def identify(request: Request, found: Survey, source: str) -> Identity:
         for number, (target, video) in enumerate(request.videos)
         if number
     ]
-    rules = [request.options_of(n).value("force_key_frames") or "" for n in range(len(request.videos))]
+    numbers = range(len(request.videos))
+    rules = [request.options_of(n).value("force_key_frames") or "" for n in numbers]
+    timecodes = [request.options_of(n).value("timecode") for n in numbers if request.encodes_mpeg2(n)]
     settings = {
         "filters": request.chain_of(0).text,
         "models": " ".join(fingerprint(file) for file in files if file.is_file()),
@@ -31,6 +33,7 @@ def identify(request: Request, found: Survey, source: str) -> Identity:
     newer = {
         "input_options": shlex.join(request.input_options.words()),
         "key_frames": shlex.join(rules) if any(rules) else "",
+        "timecode": " ".join(filter(None, timecodes)),
         "other_videos": "; ".join([request.chain.text, *map(shlex.join, others)]) if others else "",
     }
     settings |= {name: value for name, value in newer.items() if value}

@@ -43,11 +43,13 @@ def test_recording_that_starts_inside_a_gop():
     assert report["frames"] < 50
 
 
-def test_broadcast_mxf():
-    clip = make_clip("in.mxf", "-c:v", "mpeg2video", "-g", "9", "-bf", "2")
-    assert_split_exactly(
-        clip, TEMPORAL, suffix=".mxf", encoder=["-c:v", "mpeg2video", "-g", "1", "-q:v", "2"]
-    )
+@pytest.mark.parametrize(
+    ("vf", "rate", "start"), [(TEMPORAL, "25", []), ("null", "30000/1001", ["-timecode", "10:00:59;12"])]
+)
+def test_broadcast_mxf(vf, rate, start):
+    clip = make_clip("in.mxf", "-c:v", "mpeg2video", "-g", "9", "-bf", "2", rate=rate)
+    encoder = ["-c:v", "mpeg2video", "-g", "1", "-q:v", "2", *start]
+    assert_split_exactly(clip, vf, suffix=".mxf", encoder=encoder)
     ours, theirs = (
         re.findall(b"\0\0\1\xb8(....)", Path(f"{each}.mxf").read_bytes(), re.DOTALL)
         for each in ("farm", "single")

@@ -117,3 +117,20 @@ def test_ladder_that_runs_whole_replaces_an_older_one():
 def test_rungs_with_unlike_key_frames_are_named():
     report = farm(make_clip("in.mkv", frames=9), "out.m3u8", "null", encoder=["--rung", "--rung", "-g", "4"])
     assert report["messages"] == ["some rungs have key frames that others lack; give all of them one -g"]
+
+
+def test_rungs_may_differ_in_frame_rate():
+    encoder = [*LOSSLESS_H264, "-hls_time", "0.4", "--rung", "-vf", "bwdif=1", "--rung"]
+    report = farm(make_clip("in.mp4", frames=20), "out.m3u8", "null", encoder=encoder)
+    assert (len(report["chunks"]), report["messages"]) == (2, [])
+    assert [key_frames(f"out-hls/{rung}/index.m3u8") for rung in (0, 1)] == [[0, 20], [0, 10]]
+
+
+def test_index_names_the_profile_of_hevc():
+    encoder = ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "lossless=1"]
+    segments = ["-hls_time", "0.8", "-hls_segment_type", "fmp4"]
+    clip = make_clip("in.mp4", frames=40)
+    report = farm(clip, "out.m3u8", "null", encoder=[*encoder, *segments], chunk_frames=20)
+    assert len(report["chunks"]) == 2
+    assert 'CODECS="hvc1.' in Path("out.m3u8").read_text()
+    assert pictures(Path("out.m3u8").absolute()) == pictures(clip)
