@@ -37,6 +37,9 @@ _WRITTEN_FILES = ("grain_table", "plot")
 # Names in FFmpeg's expressions whose value depends on the frame's place in the run.
 _HISTORY = frozenset({"n", "t", "pts", "pos", "time", "random", "randomi", "st", "ld"})
 _CROP_HISTORY = _HISTORY | {"x", "y"}  # crop keeps these from the frame before
+# swscale's error diffusion carries a frame's last errors into the next. These formats get it by default.
+_DIFFUSED = r"\b(?:rgb8|bgr8|pal8|rgb4_byte|bgr4_byte|error_diffusion)\b"
+_DIFFUSED_OUTPUT = re.compile(rf"Output #\d.*Video: [^,]*, {_DIFFUSED}", re.DOTALL)
 _TRAILING = ", \n"
 _PLAN_LINE = re.compile(
     r"\[(?:Parsed_)?(\w+)(?:_\d+|@\S+) @ \S+ .*-> \d+x\d+ by .* MiB of (?:GPU|working) memory"
@@ -97,12 +100,21 @@ class Filter:
                 raise CannotSplitError(f"{self.name} writes one {key} for the whole run")
             if value not in self.files() and history.intersection(re.findall(r"\w+", value)):
                 raise CannotSplitError(f"'{value}' in {self.name} changes from frame to frame")
+        if self.diffuses_errors():
+            raise CannotSplitError(
+                f"{self.name} dithers by error diffusion, which goes on from frame to frame"
+            )
         if self.name == "sidedata" and self.options.get("mode", self.options.get("0")) not in {"delete", "1"}:
             raise CannotSplitError("sidedata=select drops frames")
 
     def files(self) -> list[str]:
         keys = (*_FILE_OPTIONS, "0") if self.name in {"lut1d", "lut3d"} else _FILE_OPTIONS
         return [self.options[key] for key in keys if self.options.get(key)]
+
+    def diffuses_errors(self) -> bool:
+        is_named = self.options.get("sws_dither") in {"ed", "3"}
+        is_implied = any(re.search(_DIFFUSED, value) for value in self.options.values())
+        return self.name in {"scale", "format"} and (is_named or is_implied)
 
     def skips_progressive(self) -> bool:
         deint = self.options.get("deint", self.options.get("2", "all"))
@@ -142,6 +154,8 @@ class Chain:
             raise CannotSplitError("the filters are a graph with labels or branches, not a chain")
         for item in self.filters:
             item.check(SPLITTABLE.union(_PLAN_LINE.findall(log)))
+        if _DIFFUSED_OUTPUT.search(log):
+            raise CannotSplitError("the dither to the encoder's few colours goes on from frame to frame")
         if len(self.deinterlacers()) > 1 and any(item.skips_progressive() for item in self.filters):
             raise CannotSplitError("deint=interlaced is split only where there is one deinterlacer")
 

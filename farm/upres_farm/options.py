@@ -33,10 +33,13 @@ _REFUSED = {
 }
 # These count frames or time from the start of a run; -xerror would trip over a seek.
 _WHOLE_ONLY = _names(
-    "ss t to fs frames vframes shortest r fpsmax fps_mode vsync rc_override output_ts_offset xerror"
+    "ss t to fs frames vframes aframes dframes shortest r fpsmax fps_mode vsync target rc_override "
+    "output_ts_offset xerror"
 )
 # The same for the input. A chunk may need -bsf for itself.
-_INPUT_WHOLE_ONLY = _names("ss sseof t to r itsoffset itsscale stream_loop skip_frame discard bsf lowres")
+_INPUT_WHOLE_ONLY = _names(
+    "ss sseof t to r itsoffset itsscale stream_loop skip_frame discard bsf lowres reinit_filter drop_changed"
+)
 # Options of the encoder that count frames, or name a file that every chunk would read or write anew.
 _UNSHARED = _names(
     "gop_timecode drop_frame_timecode vstats vstats_file x265-stats fpre pre vpre frame_drop_threshold"
@@ -48,10 +51,11 @@ _UNSHARED_PARAMETER = re.compile(
     r"|^chunk-|^(total-)?frames$|^seek$|^skip$|events|posi|force-key|vbv-end|pulldown|startup"
 )
 _UNSHARED_SWITCH = {"flags": re.compile(r"pass[12]"), "bsf": re.compile(r"\b(noise|setts|dts2pts)\b")}
-_AUDIO_ENCODING = _names("acodec ab aq ar ac af ch_layout channel_layout sample_fmt")
+_AUDIO_ENCODING = _names("acodec ab aq ar ac af ch_layout channel_layout sample_fmt apre")
 _CONTAINER = _names(
     "an sn dn scodec atag metadata disposition map_metadata map_chapters timecode timestamp "
-    "avoid_negative_ts muxdelay muxpreload max_delay max_interleave_delta max_muxing_queue_size"
+    "avoid_negative_ts muxdelay muxpreload max_delay max_interleave_delta max_muxing_queue_size "
+    "muxing_queue_data_threshold streamid program stream_group apad stag spre dcodec"
 )
 _EVERY_RUN = _names("f strict bitexact fflags tag vtag video_track_timescale")
 # With no stream named, ffmpeg gives a codec's option to every encoder that has it, with these exceptions.
@@ -119,7 +123,8 @@ class Option:
             key, _, setting = parameter.strip().replace("_", "-").partition("=")
             is_off = setting == "0" or key.startswith("no-")
             is_path = re.search(r"/[a-z.]|\.[a-z]\w*$", setting, re.IGNORECASE)
-            if is_path or (_UNSHARED_PARAMETER.search(key) and not is_off):
+            alternates = (key, setting) == ("frame-packing", "5")  # left and right views, by turns
+            if is_path or alternates or (_UNSHARED_PARAMETER.search(key) and not is_off):
                 return f"{key} in {flag}"
         return None
 

@@ -134,6 +134,8 @@ def test_overlaps_add_along_a_chain():
         ("yadif=0:-1:1,bwdif", "one deinterlacer"),
         ("uwtdenoise=grain_table=grain.txt", "writes one grain_table"),
         ("sidedata=select:A53_CC", "drops frames"),
+        ("scale=sws_dither=ed,format=monob", "error diffusion"),
+        ("format=rgb8,format=yuv444p", "error diffusion"),
     ],
 )
 def test_chain_is_refused(vf, reason):
@@ -171,6 +173,13 @@ def test_unknown_filter_runs_whole():
     assert "tmix" in farm(clip, "out.mkv", "tmix")["why_whole"]
     single_run(clip, "single.mkv", "tmix")
     assert frames("out.mkv") == frames("single.mkv")
+
+
+def test_dither_for_the_encoder_runs_whole():
+    report = farm(
+        make_clip("in.mp4"), "out.mov", "null", "--dry-run", encoder=["-c:v", "png", "-pix_fmt", "pal8"]
+    )
+    assert "dither" in report["why_whole"]
 
 
 def test_twins_run_where_there_is_no_gpu(capsys):

@@ -86,6 +86,7 @@ def test_key_frames_that_cannot_be_foreseen_keep_the_run_whole(rule, rates):
         "-x264-params keyint=40:zones=0,9,q=51",
         "-x264opts qpfile=frames",
         "-x264-params pass=1",
+        "-x264-params frame-packing=5",
         "-x264-params dump_yuv=all",
         "-x265-params:v csv=log",
         "-x265-params dhdr10-info=scenes",

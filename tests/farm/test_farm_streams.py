@@ -107,3 +107,11 @@ def test_hdr_metadata_and_timecode_pass_the_join():
     found = {key: value for each in video["side_data_list"] for key, value in each.items()}
     assert (found["max_content"], found["max_luminance"]) == (1000, "10000000/10000")
     assert video["tags"]["timecode"] == "10:00:00:00"
+
+
+def test_transport_stream_gets_its_programs_and_pids():
+    clip = make_clip("in.mkv", *H264, "-c:a", "aac", frames=24, inputs=["-f", "lavfi", "-i", "sine=d=1"])
+    layout = ["-streamid", "0:481", "-streamid", "1:482", "-program", "title=News:st=0:st=1"]
+    assert farm(clip, "out.ts", "null", encoder=[*H264, *layout])["why_whole"] is None
+    assert [int(stream["id"], 16) for stream in describe("out.ts")["streams"]] == [481, 482]
+    assert b"News" in Path("out.ts").read_bytes()
