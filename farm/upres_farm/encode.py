@@ -91,6 +91,8 @@ def adopt(
         strictly = ["-xerror", "-err_detect", "crccheck+bitstream+buffer+explode"]
         try:
             found = _describe(programs, path, video.frames, first)
+            if _is_from_elsewhere(programs, commands, chunk, path):
+                return None
             if programs.ffmpeg([*strictly, "-i", url(path), "-f", "null", "-"]).messages("error"):
                 return None
         except FarmError:
@@ -99,6 +101,15 @@ def adopt(
         return None
     seen = examine(programs, commands, chunk, folder)
     return StoredChunk((found,), chunk.start, seen.head, seen.tail, seen.damage)
+
+
+def _is_from_elsewhere(programs: Programs, commands: Commands, chunk: Chunk, path: Path) -> bool:
+    """Chunks of one size could have changed places. Most containers keep a chunk's own times."""
+    if commands.request.targets[0].muxer in {"mpegts", "mxf"}:
+        return False
+    video = read_written(programs, path, len(chunk.pts))
+    start = rescale(video.times()[0], video.time_base, chunk.time_base)
+    return abs(start - chunk.pts[0]) > chunk.pts[-1] - chunk.pts[0]
 
 
 def _is_complete(chunk: Chunk, encoded: Counted, rates: range) -> bool:

@@ -85,6 +85,15 @@ def test_version_1_chunk_that_is_damaged_or_misplaced_is_redone(version_1):
     assert resumed(version_1(source)) == [False, False]
 
 
+def test_version_1_chunks_that_changed_places_are_redone(version_1):
+    source, manifest = restore_version_1("sound"), json.loads(STORED.read_text())
+    paths = sorted(workspace("out.mkv").glob("*.chunk"))
+    for number, content in enumerate([path.read_bytes() for path in reversed(paths)]):
+        manifest["chunks"][str(number)]["size"] = paths[number].write_bytes(content)
+    MANIFEST.write_text(json.dumps(manifest))
+    assert resumed(version_1(source)) == [False, False, False]
+
+
 def test_version_1_chunk_whose_cut_was_wrong_is_redone(version_1):
     report = version_1(restore_version_1("captions"), LOSSLESS_H264)
     assert resumed(report) == [True, False]
