@@ -4,4 +4,4 @@ The command line is the public interface. `cli`, `batch`, `job` and `chunk_run` 
 touch only files. Everything that starts ffmpeg is reached through `tasks`, and `dispatch` picks its worker.
 """
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"  # as in engine/upres.h

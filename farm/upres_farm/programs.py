@@ -58,6 +58,8 @@ class Programs:
 
     def ffprobe(self, path: Path, arguments: Sequence[str]) -> str:
         name = self.ffmpeg_path.name.replace("ffmpeg", "ffprobe")  # keeps a suffix
+        if name == self.ffmpeg_path.name:
+            raise SetupError(f"the name of {self.ffmpeg_path} lacks 'ffmpeg', so its ffprobe cannot be found")
         program = find(str(self.ffmpeg_path.with_name(name)))
         return self._run(program, ["-loglevel", "level+error", *arguments, url(path)]).text
 
@@ -105,6 +107,7 @@ class Programs:
                     "end other encodes there, or ask for fewer outputs"
                 )
             causes = output.messages("error", "fatal") or output.log.splitlines()[-ERROR_LINES:]
+            causes = causes or [f"exit status {process.returncode}, and no message"]
             raise FarmError("\n  ".join([f"{program.name} failed:", *causes[:ERROR_LINES]]))
         return output
 

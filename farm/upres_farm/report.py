@@ -54,7 +54,8 @@ class FileReport:
             lines.append(f"  {self.frames} frames in {len(self.chunks)} chunks, of which {done} are done")
             lines.append(f"  cuts at input frames {' '.join(str(c.first_frame) for c in self.chunks[1:])}")
             lines.append(f"  overlap: {self.overlap.before} frames before, {self.overlap.after} after")
-        return "\n".join([*lines, f"  as a single run: {shlex.join(self.single_run)}"])
+        lines.append(f"  as a single run: {shlex.join(self.single_run)}")
+        return "\n".join(lines).encode(errors="backslashreplace").decode()  # a name need not be UTF-8
 
 
 def summarize(files: Sequence[FileReport], seconds: float, set_aside: Sequence[str]) -> dict[str, object]:

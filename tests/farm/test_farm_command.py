@@ -2,14 +2,23 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 from farm_support import arguments, describe, farm, frames, make_clip, reports, workspace, wrap_ffmpeg
 from support.ffmpeg import execute
+from support.settings import ROOT
 from upres_farm.cli import main
 
 AWKWARD = '-it\'s a "b":c %d?#[1]\n'
+
+
+def test_version_is_the_librarys(capsys):
+    numbers = re.findall(r"#define UPRES_VERSION_[A-Z]+ (\d+)", (ROOT / "engine/upres.h").read_text())
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"upres-farm {'.'.join(numbers)}\n"
 
 
 def test_awkward_names():
@@ -153,3 +162,14 @@ def test_refusal(words, message, capsys, monkeypatch):
     Path("in/a.mov").touch()
     assert main(["run", "--vf", "null", *words.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_plan_shows_a_name_that_is_not_utf8(capsys):
+    clip = make_clip("in.mp4", frames=3).rename(os.fsdecode(b"caf\xe9.mp4"))
+    assert farm(clip, "out.mkv", "null", "--dry-run")["status"] == "planned"
+    assert "caf\\udce9.mp4 -> " in capsys.readouterr().out
+
+
+def test_program_that_is_no_ffmpeg_is_named():
+    report = farm(make_clip("in.mp4", frames=3), "out.mkv", "null", "--ffmpeg", "true", status=1)
+    assert "lacks 'ffmpeg'" in report["error"]
