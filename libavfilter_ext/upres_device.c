@@ -119,8 +119,7 @@ static int share_primary_context(AVFilterContext *ctx, AVBufferRef **ref)
     cuda = device->hwctx;
     if (FF_CUDA_CHECK_DL(ctx, driver, driver->cuDeviceGet(&gpu, 0)) < 0)
         return AVERROR(ENODEV);
-    /* FFmpeg's own flags, with which a wait sleeps. The call fails, harmlessly, if the context has started.
-     */
+    /* FFmpeg's own flags, with which a wait sleeps. This fails, harmlessly, if the context has started. */
     driver->cuDevicePrimaryCtxSetFlags(gpu, CU_CTX_SCHED_BLOCKING_SYNC);
     if (FF_CUDA_CHECK_DL(ctx, driver, driver->cuDevicePrimaryCtxRetain(&cuda->cuda_ctx, gpu)) < 0)
         return AVERROR(ENODEV);

@@ -30,8 +30,7 @@ static int check_area(AVFilterContext *ctx, int w, int h)
         return 0;
     av_log(ctx, AV_LOG_ERROR,
            "The output is %dx%d, but FFmpeg's limit on a frame's area allows at most %dx%d at that width. "
-           "Change "
-           "scale, or w and h.\n",
+           "Change scale, or w and h.\n",
            w, h, w, most_rows);
     return AVERROR(EINVAL);
 }

@@ -88,9 +88,8 @@ void ff_upres_notice_links(AVFilterContext *ctx)
     if (cuda_out && inlink->format != AV_PIX_FMT_CUDA && s->format == AV_PIX_FMT_NONE &&
         s->out_pix_fmt != inlink->format)
         av_log(ctx, AV_LOG_INFO,
-               "%s leaves as CUDA frames in %s, the nearest format that hevc_nvenc accepts. Set format= to "
-               "choose "
-               "another.\n",
+               "%s leaves as CUDA frames in %s, the nearest format that hevc_nvenc accepts. "
+               "Set format= to choose another.\n",
                av_get_pix_fmt_name(inlink->format), out_name);
     if (cuda_out && s->format == AV_PIX_FMT_NONE && reaches_sink(outlink))
         notice_encoders(ctx);
