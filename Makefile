@@ -7,9 +7,10 @@ BUILD ?= build
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
-# Parallel by default. A -j on the command line wins, and a sub-make shares its parent's jobs.
+# Parallel by default. A -j on the command line wins, and a sub-make shares its parent's jobs. nproc would obey
+# OpenMP's variables.
 ifeq ($(MAKELEVEL),0)
-MAKEFLAGS += -j$(shell nproc) --no-print-directory
+MAKEFLAGS += -j$(shell env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc) --no-print-directory
 endif
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
