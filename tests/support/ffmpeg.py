@@ -66,7 +66,7 @@ def execute(command: list, *, check=True, timeout=TIMEOUT, env=None, cwd=None) -
         problem = f"no end after {timeout} s"
     else:
         log = done.stderr.decode(errors="replace")
-        if absent := re.search(r"Unknown encoder '(libx26[45])'", log):
+        if absent := re.search(r"(?:Unknown encoder 'lib|Unrecognized option ')(x26[45])", log):
             pytest.skip(f"needs {absent[1]}, which a redistributable build lacks")
         if done.returncode == 0 or (done.returncode > 0 and not check):
             return Run(done.returncode, done.stdout, log)
