@@ -59,6 +59,8 @@ def key_frames(path):
 
 
 def arguments(source, output, vf, *options, encoder=LOSSLESS):
+    if "libx264" in encoder:  # this skips the test in a build that lacks it
+        ffmpeg("-f", "lavfi", "-i", "color=s=16x16:d=0.04", *LOSSLESS_H264, "-f", "null", "-")
     words = ["run", source, output, "--vf", vf, "--ffmpeg", FFMPEG, "--report", "report.json", *options]
     return [str(word) for word in (*words, "--", *encoder)]
 
