@@ -18,6 +18,7 @@ from .timeline import BROADCAST_DEMUXERS, Chunk, Start
 
 MOST_FORCED_KEYS = 5000  # in one chunk; Linux limits the length of an argument
 WARM_UP_FRAMES = 3  # interlaced ones, of which bwdif is sure to work on the middle one
+HEAPED_FRAMES = 8  # after a seek in MPEG-2, one of these has the captions of the frames that were skipped
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class Commands:
             return end
         if chunk.start > Start.NEAREST and self.request.all_filters.remembers_interlacing():
             warm_up = f"not(eq(interlace_type,PROGRESSIVE))*lt(selected_n,{WARM_UP_FRAMES})"
+            if self.media.video.codec == "mpeg2video" and chunk.seek_us is not None:
+                warm_up += f"*gte(n,{HEAPED_FRAMES})"
             return end + Chain(f"select='gte(pts,{chunk.start_pts})+{warm_up}'")
         return Chain(f"trim=start_pts={chunk.start_pts}") + end
 

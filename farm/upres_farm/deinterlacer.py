@@ -34,8 +34,11 @@ def state(chain: Chain, frames: Sequence[Frame], rate: Fraction, first_read: int
     budget = _CAPTION_BUDGET.get(round(rate)) if rate in {round(rate), round(rate) * _NTSC} else None
     if budget is None or all(frame.captions is None for frame in frames):
         return [has_begun, None]
-    if len(filters) > 1 or any(frame.captions == b"" for frame in frames):
-        raise CannotSplitError("the way of the input's captions through the deinterlacer cannot be followed")
+    if len(filters) > 1:
+        raise CannotSplitError("the way of the input's captions through two deinterlacers cannot be followed")
+    if any(frame.captions == b"" and frame.pts <= cut for frame in frames):
+        # The queues are unknown, so only a chunk that has filtered the very same frames agrees.
+        return [has_begun, [frame.pts for frame in frames if frame.pts <= cut]]
     return [has_begun, _queued_captions(filters[0], frames, budget, cut)]
 
 

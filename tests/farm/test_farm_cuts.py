@@ -109,6 +109,15 @@ def test_captions_pass_the_cuts(vf):
     assert len(captions("farm.mkv")) >= 54
 
 
+def test_captions_of_open_gops_pass_the_cuts():
+    """As in US broadcasts. A seek heaps captions on a frame, on which bwdif must not warm up."""
+    open_gops = {"options": ["-bf", "2", "-flags", "+ildct"], "vf": "setfield=tff"}
+    clip = captioned_clip("in.ts", list(map(caption, range(48))), size="192x128", **open_gops)
+    report = assert_split_exactly(clip, "bwdif=deint=interlaced", encoder=LOSSLESS_H264)
+    assert (len(report["chunks"]), report["messages"]) == (4, [])
+    assert captions("farm.mkv") == captions("single.mkv")
+
+
 def test_captions_that_a_seek_heaps_on_one_frame_are_noticed(monkeypatch):
     monkeypatch.setattr("upres_farm.survey.Layout.first_start", Start.NEAREST)
     clip = captioned_clip("in.ts", list(map(caption, range(48))))
