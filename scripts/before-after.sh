@@ -16,6 +16,6 @@ gap=pad=iw+6:ih:0:0:white
 "$ffmpeg" -hide_banner -nostdin -loglevel error -y -i "file:$1" -frames:v 1 -update 1 -filter_complex "
     format=gbrp,scale=iw/4:ih/4:flags=bicubic:param0=0:param1=0.5,split=3[a][b][c];
     [a]scale=4*iw:4*ih:flags=bicubic,format=gbrp,$part,${gap}[bicubic];
-    [b]lutsr=scale=4,$part,${gap}[lutsr];
-    [c]srcnn=scale=4,${part}[srcnn];
+    [b]lutsr=scale=4:source=clean,$part,${gap}[lutsr];
+    [c]srcnn=scale=4:source=clean,${part}[srcnn];
     [bicubic][lutsr][srcnn]hstack=3,format=rgb24" "file:$2"

@@ -88,8 +88,8 @@ class Target:
 
 
 TARGETS = [
-    Target(Case("lutsr fast", P1080, 2), 0.24, BICUBIC, on_sm_80=0.24),
-    Target(Case("lutsr medium", P1080, 2), 0.62, BICUBIC, on_sm_80=0.62),
+    Target(Case("lutsr fast", P1080, 2), 0.24, BICUBIC, on_sm_80=0.29),
+    Target(Case("lutsr medium", P1080, 2), 0.62, BICUBIC, on_sm_80=0.66),
     Target(Case("lutsr medium", P540, 4), 0.6, BICUBIC),
     Target(Case("lutsr medium", P720, 1.5), 0.7, BICUBIC, on_sm_80=0.8),
     Target(Case("lutsr medium", P540, 2), None, BICUBIC),
