@@ -24,7 +24,7 @@ $(SHARED_LIBRARY): $(LIBUPRES) engine/upres.map
 	    -Wl,--whole-archive $< -Wl,--no-whole-archive -static-libstdc++ $(filter-out -lstdc++,$(LIBRARY_LIBS)) -o $@
 
 $(SHARED_PC): $(LIBRARY_PC) mk/shared.mk
-	@sed -e 's/^Name:.*/&-shared/' -e 's/-l:libupres\.a.*/-lupres/' $< >$@
+	@sed -e 's/^Name:.*/&-shared/' -e 's/-lupres .*/-lupres/' $< >$@
 
 wheel: $(SHARED_LIBRARY)
 	$(PYTHON) -m venv $(BUILD)/wheel-venv

@@ -19,6 +19,9 @@ install -m 644 -t "$top/include" -- "$build"/include/upres*.h
 install -m 644 -t "$top/lib" -- "$build"/lib/libupres.{a,so.1}
 ln -sf libupres.so.1 "$top/lib/libupres.so"
 install -m 644 -t "$top/lib/pkgconfig" -- "$build"/lib/pkgconfig/upres{,-shared}.pc
+# Here -lupres finds the shared library, so upres.pc needs another name for the archive. CMake cannot use -l:libupres.a.
+ln -sf libupres.a "$top/lib/libupres-static.a"
+sed -i 's/-lupres /-lupres-static /' "$top/lib/pkgconfig/upres.pc"
 [[ $top != /usr/local ]] || ldconfig || say "warning: run ldconfig as root, or programs will not find libupres.so"
 
 if [[ $1 == all ]]; then

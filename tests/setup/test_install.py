@@ -29,6 +29,7 @@ def build_example(prefix, folder, package):
     flags = run(
         "pkg-config", "--cflags", "--libs", package, env={"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
     )
+    assert "-l:" not in flags.stdout  # which CMake's FindPkgConfig cannot resolve
     source = prefix / "share/doc/upres/examples/upscale.c"
     run("cc", "-std=c99", "-Wall", "-Werror", source, *shlex.split(flags.stdout), "-o", folder / "upscale")
     return folder / "upscale"
@@ -89,6 +90,7 @@ def test_library_alone_under_destdir(tmp_path):
     make("install-library", "PREFIX=/opt/upres", f"DESTDIR={tmp_path}")
     files = {str(path.relative_to(tmp_path / "opt/upres")) for path in snapshot(tmp_path)}
     libraries = [
+        "libupres-static.a",
         "libupres.a",
         "libupres.so",
         "libupres.so.1",
