@@ -111,6 +111,23 @@ def test_scores_and_pictures_are_of_the_same_frames(run, tmp_path):
         assert np.corrcoef(pixels_of(theirs)[..., 1].ravel(), truth.luma[25 + frame].ravel())[0, 1] > 0.9
 
 
+@pytest.mark.parametrize(
+    ("name", "start", "options"),
+    [
+        ("late.mkv", 1, "-filter_complex sine=d=13 -vf setpts=PTS+0.1/TB -fps_mode passthrough"),
+        ("late.nut", 11, "-filter_complex sine=d=13 -vf setpts=PTS+0.1/TB -fps_mode passthrough"),
+        ("rounded.mkv", 0.0668, ""),
+        ("untagged.mkv", 1, "-vf setparams=colorspace=unknown"),
+    ],
+)
+def test_a_copy_meets_its_original_exactly(run, name, start, options):
+    source = "testsrc2=s=64x48:r=30000/1001:d=13,setparams=colorspace=bt709"
+    ffmpeg("-f", "lavfi", "-i", source, *LOSSLESS, "original.mov")
+    ffmpeg("-i", "original.mov", *options.split(), *LOSSLESS, "-c:a", "pcm_s16le", name)
+    figures = run(name, "--reference", "original.mov", "--start", start, "--seconds", 0.1, "-f", "null")
+    assert float(figures["results"][0]["scores"]["PSNR"]) == math.inf
+
+
 @pytest.mark.parametrize("tags", [{}, {"colorspace": "bt709"}, {"colorspace": "bt709", "color_range": "pc"}])
 def test_pictures_have_the_clips_colours(run, tmp_path, tags):
     """Untagged SD is BT.601."""

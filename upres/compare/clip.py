@@ -1,5 +1,6 @@
 """The user's file: what it holds, and a few seconds of it as raw frames."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,6 +63,7 @@ class Clip:
     codec: str
     pix_fmt: str
     duration: float  # seconds; 0 if the container does not say
+    origin: float  # the first frame's timestamp, in seconds
     rotated: bool
     interlaced: bool
     tagged: bool  # whether the matrix is stated, or only guessed
@@ -137,6 +139,7 @@ def read_clip(ffmpeg: FFmpeg, path: Path) -> Clip:
         stream.get("codec_name", "unknown"),
         first["pix_fmt"],
         float(stream.get("duration") or found["format"].get("duration") or 0),
+        origin=float(first.get("best_effort_timestamp_time", stream.get("start_time", 0))),
         rotated=rotation != 0,
         interlaced=any(frame.get("interlaced_frame") for frame in found.get("frames", [])),
         tagged=first.get("color_space") in MATRICES,
@@ -153,17 +156,21 @@ def cut(
     crop: bool = False,
 ) -> None:
     """Decodes the frames from `start` on, as `into` describes them. With `crop`, that is a corner of them."""
-    video, seek = into.video, max(0.0, start - PREROLL)
+    video = into.video
+    seek = max(0.0, start - PREROLL) if clip.duration else 0  # an elementary stream has no times to seek by
+    # Two files of the same frames must be cut alike, though sound may delay one's video, and containers round
+    # timestamps differently. So time runs from the first frame, and the cut falls halfway between two.
+    boundary = clip.origin + (math.ceil(round(start * video.rate, 3)) - 0.5) / video.rate
     # Without a tag on the clip there is nothing to convert from, so its samples stay.
     matrix = f":out_color_matrix={video.matrix}" * (clip.tagged or not clip.pix_fmt.startswith("yuv"))
     filters = chain(
-        f"trim=start={start - seek:.6f}" * (start > 0),
+        f"trim=start={boundary:.6f}" * (start > 0),
         "bwdif=mode=send_frame" * clip.interlaced,
         "scale={}:{}".format(*clip.video.size) + f"{matrix}:out_range={video.range}",
         f"format={video.pix_fmt}",
         "crop={}:{}:0:0".format(*video.size) * crop,
     )
-    source = [*(["-ss", f"{seek:.6f}"] if seek else []), "-i", url(clip.path), "-map", "0:V:0"]
+    source = ["-copyts", *(["-ss", f"{seek:.6f}"] if seek else []), "-i", url(clip.path), "-map", "0:V:0"]
     ffmpeg.run([*source, "-vf", filters, "-frames:v", str(frames), *RAW, url(into.path)], watch)
 
 

@@ -38,10 +38,13 @@ def prepare(
     ffmpeg: FFmpeg, options: argparse.Namespace, device: str, folder: Path, progress: Progress
 ) -> Trial:
     clip = read_clip(ffmpeg, options.input)
-    video = clip.video
     reference = read_clip(ffmpeg, options.reference) if options.reference else None
     if reference:
         _check_pair(clip, reference)
+        # A copy that lost its tag still has its original's matrix. A guess would recolour the reference.
+        if reference.tagged and not clip.tagged:
+            clip = replace(clip, video=replace(clip.video, matrix=reference.video.matrix))
+    video = clip.video
     scaled = video.size if options.scale == 1 else video.size.scaled(options.scale)
     command_size = reference.video.size if reference else options.size or scaled
     size = _shrinkable(video.size, options.scale) if options.shrink else command_size
