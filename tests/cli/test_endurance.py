@@ -32,9 +32,21 @@ def gpu_mib(pid):
     return int(match[1]) if match else None
 
 
+def frames_done(progress):
+    return int(("0", *re.findall(r"frame=(\d+)", progress.read_text()))[-1])
+
+
+def idle_gpu_mib(pid, progress):
+    """Waits until frames stop coming, since in the middle of a rebuild the filter's memory is free."""
+    before = None
+    while before != (before := frames_done(progress)):
+        time.sleep(1)
+    return gpu_mib(pid)
+
+
 def wait_for_frames(running, progress, count):
     deadline = time.monotonic() + TIMEOUT
-    while int(("0", *re.findall(r"frame=(\d+)", progress.read_text()))[-1]) < count:
+    while frames_done(progress) < count:
         assert running.poll() is None, "ffmpeg ended early"
         assert time.monotonic() < deadline, f"frame {count} never came"
         time.sleep(0.05)
@@ -67,7 +79,7 @@ def check_flat_memory(any_filter, source, pair, frames, repeats, folder):
                 wait_for_frames(running, progress, end - 8)
                 feeders[-1].wait(TIMEOUT)
                 host.append(host_mib(running.pid))
-                gpu.append(gpu_mib(running.pid) if any_filter.on_gpu else 0)
+                gpu.append(idle_gpu_mib(running.pid, progress) if any_filter.on_gpu else 0)
             running.stdin.close()
             assert running.wait(TIMEOUT) == 0
         finally:
