@@ -2,7 +2,7 @@
 
     python3 tests/bench/farm_speed.py [--frames N] [--vf FILTERS] [--streams N...]
 
-The encoder is the null one, so decoding is the limit. It needs Dask; BUILD is read from the environment.
+The encoder is the null one, so decoding is the limit. BUILD is read from the environment.
 """
 
 import argparse
