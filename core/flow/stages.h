@@ -1,7 +1,7 @@
 // The steps of flow estimation that each back end implements.
 #pragma once
 
-#include "core/flow/field.h"
+#include "core/flow/align.h"
 #include "core/flow/settings.h"
 #include "core/flow/wheel.h"
 #include "core/samples.h"
@@ -59,6 +59,7 @@ public:
     virtual void shrink(const ShrinkArgs &args) = 0;
     virtual void warp(const WarpArgs &args) = 0;
     virtual void find_cut(const CutArgs &args) = 0;
+    virtual void align(const AlignArgs &args) = 0;
     virtual void paint(const PaintArgs &args) = 0;
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/uwtdenoise/noise.h"
-#include "core/uwtdenoise/volume.h"
 
 namespace upres::uwtdenoise {
 

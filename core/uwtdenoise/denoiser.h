@@ -1,4 +1,4 @@
-// The denoiser: the order of its stages, and the planes between them, on either back end.
+// The denoiser: it measures, aligns, removes and writes, on either back end.
 #pragma once
 
 #include <memory>

@@ -5,7 +5,7 @@
 // motion, occlusion and changes of light.
 #pragma once
 
-#include "core/uwtdenoise/align.h"
+#include "core/uwtdenoise/noise.h"
 
 namespace upres::uwtdenoise {
 

@@ -2,13 +2,17 @@
 // squares.
 #pragma once
 
+#include "core/flow/align.h"
 #include "core/uwtdenoise/dct.h"
-#include "core/wavelet/plane.h"
+#include "core/wavelet/stages.h"
 
 namespace upres::uwtdenoise {
 
-constexpr int brightness_bins = 8;
-constexpr float codes_per_bin = 256.0f / brightness_bins;
+using flow::Alignment, flow::Interpolator, flow::Patch, flow::Place, flow::Stack, flow::Volume;
+using flow::brightness_bins, flow::codes_per_bin, flow::codes_per_level, flow::max_colours, flow::quotient;
+using flow::cell_area, flow::cell_side, flow::sides;
+
+static_assert(max_colours == wavelet::max_batch && Interpolator::frequencies == block_side);
 
 // The filters through which the stages see the noise: the wavelet's detail bands, level by level, and then a
 // single sample and the means of 2x2 and 4x4 samples.
@@ -22,31 +26,13 @@ struct Responses {
 };
 
 // The variance at a frequency, or after a filter, is variance(brightness) times its entry here.
-struct Noise {
-    float curve[brightness_bins];
+struct Noise : flow::NoiseCurve {
     Block spectrum; // all 1 for white noise
     float filtered[filter_count];
     float measured_sigma; // for the statistics; the rest follows the caller's sigma if there is one
-
-    UPRES_INLINE float variance(float brightness) const
-    {
-        const float place = clamp(brightness * (1 / codes_per_bin) - 0.5f, 0.0f, brightness_bins - 1.0f);
-        const int below = lesser(static_cast<int>(place), brightness_bins - 2);
-        return curve[below] + (place - static_cast<float>(below)) * (curve[below + 1] - curve[below]);
-    }
 };
 
 // No variance is taken to be less, which keeps every division defined.
 constexpr float least_variance = 1e-8f;
-
-// On the GPU this is approximate, to two units in the last place.
-UPRES_INLINE float quotient(float dividend, float divisor)
-{
-#ifdef __CUDA_ARCH__
-    return __fdividef(dividend, divisor);
-#else
-    return dividend / divisor;
-#endif
-}
 
 } // namespace upres::uwtdenoise

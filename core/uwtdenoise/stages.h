@@ -88,7 +88,6 @@ public:
 
     virtual void survey(const SurveyArgs &args) = 0;
     virtual void estimate(const EstimateArgs &args) = 0;
-    virtual void align(const AlignArgs &args) = 0;
     virtual void merge(const MergeArgs &args) = 0;
 
     // The result is the picture's low band, which is the picture of the next level.

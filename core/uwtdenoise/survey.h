@@ -7,7 +7,6 @@
 #pragma once
 
 #include "core/uwtdenoise/block_measures.h"
-#include "core/uwtdenoise/cell.h"
 
 namespace upres::uwtdenoise {
 

@@ -1,6 +1,5 @@
 #include "core/uwtdenoise/tables.h"
 
-#include <algorithm>
 #include <array>
 #include <complex>
 
@@ -12,11 +11,6 @@ namespace {
 constexpr double pi = 3.14159265358979323846;
 
 using Response = std::array<double, block_side>; // along one axis
-
-double sinc(double x)
-{
-    return x == 0 ? 1 : std::sin(pi * x) / (pi * x);
-}
 
 double power_gain(const wavelet::Filter &filter, double frequency)
 {
@@ -48,36 +42,6 @@ void combine(Block &block, const Response &across, const Response &down)
 }
 
 } // namespace
-
-Interpolator make_interpolator()
-{
-    constexpr int lobes = Interpolator::taps / 2;
-    // Weights are whole steps that add up to exactly 1, so flat areas stay flat whatever the C library's
-    // sine.
-    constexpr double steps = 1024;
-    Interpolator interpolator{};
-    for (int phase = 0; phase <= Interpolator::phases; phase++) {
-        double exact[Interpolator::taps];
-        double sum = 0;
-        for (int k = 0; k < Interpolator::taps; k++) {
-            const double distance = k + 1 - lobes - static_cast<double>(phase) / Interpolator::phases;
-            exact[k] = sinc(distance) * sinc(distance / lobes);
-            sum += exact[k];
-        }
-        double so_far = 0;
-        for (int k = 0; k < Interpolator::taps; k++) {
-            const double before = std::round(so_far);
-            so_far += exact[k] / sum * steps;
-            interpolator.table[phase].weights[k] = static_cast<float>((std::round(so_far) - before) / steps);
-        }
-        wavelet::Filter filter{Interpolator::taps, 0, {}};
-        std::copy_n(interpolator.table[phase].weights, Interpolator::taps, filter.weights);
-        for (int frequency = 0; frequency < block_side; frequency++)
-            interpolator.kept[phase][frequency] =
-                static_cast<float>(power_gain(filter, pi * frequency / block_side));
-    }
-    return interpolator;
-}
 
 Responses make_responses(const wavelet::Kind &kind)
 {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/flow/pyramid.h"
+#include "cpu/flow/align.h"
 #include "cpu/flow/tile.h"
 #include "cpu/runtime/pixels.h"
 
@@ -36,6 +37,13 @@ public:
         for (int index = 0; index < pixels; index++)
             mismatches += flow::is_mismatch(args, index) ? 1 : 0;
         *args.cut = flow::is_cut(mismatches, pixels) ? 1 : 0;
+    }
+
+    void align(const flow::AlignArgs &args) override
+    {
+        for (int side = 0; side < flow::sides; side++)
+            if (args.step < args.paths[side].reach())
+                align_side(device_, args, side);
     }
 
     void paint(const flow::PaintArgs &args) override

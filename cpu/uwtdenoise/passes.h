@@ -7,16 +7,6 @@
 
 namespace upres::cpu {
 
-class Aligner {
-public:
-    Aligner(Device &device, int width);
-    void run(const uwtdenoise::AlignArgs &args, int side);
-
-private:
-    Device &device_;
-    ScratchRows<uwtdenoise::Constraint> constraints_;
-};
-
 class Merger {
 public:
     Merger(Device &device, UpresSample sample, int width);

@@ -38,7 +38,7 @@ void shrink_band(const DecimatedArgs &args, int component, int band, int begin, 
 class DenoiserStages final : public Stages {
 public:
     DenoiserStages(Device &device, const wavelet::Kind &kind, int width)
-        : device_(device), sample_(kind.sample), aligner_(device, width), merger_(device, sample_, width),
+        : device_(device), sample_(kind.sample), merger_(device, sample_, width),
           shrinker_(device, kind, width), refiner_(device, sample_, width), lines_(device.workers(), 2, width)
     {
     }
@@ -60,13 +60,6 @@ public:
                             args.requests[component]);
             args.histograms[component] = {};
         }
-    }
-
-    void align(const AlignArgs &args) override
-    {
-        for (int side = 0; side < sides; side++)
-            if (args.step < args.paths[side].reach())
-                aligner_.run(args, side);
     }
 
     void merge(const MergeArgs &args) override
@@ -127,7 +120,6 @@ private:
 
     Device &device_;
     UpresSample sample_;
-    Aligner aligner_;
     Merger merger_;
     WaveletShrinker shrinker_;
     Refiner refiner_;

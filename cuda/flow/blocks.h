@@ -15,4 +15,10 @@ constexpr int flow_quad_rows = flow::tile_height / 2;
 
 constexpr int flow_cut_threads = 1024;
 
+// Alignment, and the denoiser's merge: a thread for each cell. The outermost ring only informs the cells
+// inside it.
+constexpr int flow_cell_columns = 32;
+constexpr int flow_cell_rows = 8;
+constexpr int flow_cell_threads = flow_cell_columns * flow_cell_rows;
+
 } // namespace upres::cuda

@@ -8,10 +8,6 @@ namespace upres::cuda {
 constexpr int denoise_survey_threads = uwtdenoise::block_area;
 constexpr int denoise_estimate_threads = 512;
 
-// Alignment and merge: a thread for each cell. The outermost ring only informs the cells inside it.
-constexpr int denoise_cell_columns = 32;
-constexpr int denoise_cell_rows = 8;
-
 // Undecimated levels: each warp of a block takes a strip of its own.
 constexpr int denoise_lanes = 32;
 constexpr int denoise_level_warps = 4;

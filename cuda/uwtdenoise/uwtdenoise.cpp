@@ -2,6 +2,7 @@
 
 #include "core/uwtdenoise/denoiser.h"
 #include "core/wavelet/bank.h"
+#include "cuda/flow/blocks.h"
 #include "cuda/flow/stages.h"
 #include "cuda/uwtdenoise/blocks.h"
 #include "cuda/wavelet/stages.h"
@@ -27,9 +28,8 @@ public:
                                   {denoise_estimate_threads}))
     {
         const std::string precision = kind.sample == UPRES_SAMPLE_FP16 ? "_fp16" : "_fp32";
-        const Extent cells{denoise_cell_columns, denoise_cell_rows};
+        const Extent cells{flow_cell_columns, flow_cell_rows};
         const Extent points{denoise_point_columns, denoise_point_rows};
-        align_ = device.kernel(fatbin("uwtdenoise/denoise_time"), "denoise_align", cells);
         merge_ = device.kernel(fatbin("uwtdenoise/denoise_time"), "denoise_merge" + precision, cells);
         refine_ = device.kernel(fatbin("uwtdenoise/denoise_space"), "denoise_refine" + precision,
                                 {denoise_refine_columns, denoise_refine_rows});
@@ -55,11 +55,6 @@ public:
     }
 
     void estimate(const EstimateArgs &args) override { device_.launch(estimate_, {args.count}, args); }
-
-    void align(const AlignArgs &args) override
-    {
-        device_.launch(align_, cell_grid(args.alignment, sides), args);
-    }
 
     void merge(const MergeArgs &args) override
     {
@@ -97,11 +92,6 @@ public:
     }
 
 private:
-    static Extent cell_grid(const Alignment &cells, int layers)
-    {
-        return tiles({cells.columns, cells.rows}, denoise_cell_columns - 2, denoise_cell_rows - 2, layers);
-    }
-
     static Extent level_grid(const PassArgs &args, int lanes, int rows)
     {
         const Plane &picture = args.components[0].picture;
@@ -112,7 +102,7 @@ private:
 
     Device &device_;
     int taps_;
-    Kernel survey_, estimate_, align_, merge_, smooth_, shrink_, refine_, finish_;
+    Kernel survey_, estimate_, merge_, smooth_, shrink_, refine_, finish_;
 };
 
 } // namespace

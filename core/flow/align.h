@@ -1,31 +1,36 @@
 // The arithmetic of alignment, which gives the motion from the centre frame straight to each neighbour.
 //
-// The shared flow is coarse, and its errors add up from frame to frame. So it only predicts each step; one
+// The flow is coarse, and its errors add up from frame to frame. So it only predicts each step; one
 // Lucas-Kanade update against the centre frame, at full size, corrects it. Each cell gives a linear
 // constraint, weighted by the noise, and takes the motion that best fits those around it.
 #pragma once
 
-#include "core/uwtdenoise/cell.h"
-#include "core/uwtdenoise/noise.h"
+#include "core/flow/cell.h"
 
-namespace upres::uwtdenoise {
+namespace upres::flow {
 
 // A vector for each cell of the guide component, for each neighbour.
 struct Alignment {
-    flow::PackedVector *vectors[sides][UPRES_MAX_RADIUS]; // [rows][columns], in cells
+    PackedVector *vectors[sides][UPRES_MAX_RADIUS]; // [rows][columns], in cells
     int columns, rows;
 
-    UPRES_INLINE flow::Field field(int side, int step) const
+    UPRES_INLINE Field field(int side, int step) const
     {
         return {vectors[side][step], columns, rows, cell_side};
     }
 };
 
+// The noise of the guide component, in the back end's memory.
+struct GuideNoise {
+    const NoiseCurve *level;
+    const float *in_quads; // the share of its variance that is left in a mean of 2x2 samples
+};
+
 // Aligns frame `step` of each side that reaches so far; the step before it has been done.
 struct AlignArgs {
     Stack guide;
-    flow::Path paths[sides];
-    const Noise *noise; // the guide's
+    Path paths[sides];
+    GuideNoise noise;
     const Interpolator *interpolator;
     Alignment alignment;
     int step;
@@ -48,9 +53,9 @@ UPRES_INLINE Constraint sum_around(const Constraint &before, const Constraint &m
     return sum;
 }
 
-UPRES_INLINE flow::Vector predicted_motion(const AlignArgs &args, int side, Place place)
+UPRES_INLINE Vector predicted_motion(const AlignArgs &args, int side, Place place)
 {
-    flow::Vector motion{0, 0};
+    Vector motion{0, 0};
     if (args.step > 0)
         motion =
             cell_side *
@@ -58,7 +63,7 @@ UPRES_INLINE flow::Vector predicted_motion(const AlignArgs &args, int side, Plac
     return motion + args.paths[side].steps[args.step].at(place.middle(args.guide) + motion);
 }
 
-UPRES_INLINE Constraint constrain(const AlignArgs &args, int side, Place place, flow::Vector motion)
+UPRES_INLINE Constraint constrain(const AlignArgs &args, int side, Place place, Vector motion)
 {
     Patch sum, change;
     place.load(sum, args.guide.centre);
@@ -77,7 +82,7 @@ UPRES_INLINE Constraint constrain(const AlignArgs &args, int side, Place place, 
         const int i = point / 3 * cell_side + point % 3;
         const float falling = sum[i + cell_side + 1] - sum[i];
         const float rising = sum[i + 1] - sum[i + cell_side];
-        const flow::Vector gradient{falling + rising, falling - rising};
+        const Vector gradient{falling + rising, falling - rising};
         const float step = (change[i] + change[i + 1]) + (change[i + cell_side] + change[i + cell_side + 1]);
         xx += gradient.x * gradient.x;
         xy += gradient.x * gradient.y;
@@ -87,9 +92,8 @@ UPRES_INLINE Constraint constrain(const AlignArgs &args, int side, Place place, 
         tt += step * step;
     }
     // A cell that differs by far more than the noise is probably hidden in one frame.
-    const Noise &noise = *args.noise;
     const float variance =
-        32 * noise.variance(place.brightness(args.guide)) * noise.filtered[first_mean_filter + 1];
+        32 * args.noise.level->variance(place.brightness(args.guide)) * *args.noise.in_quads;
     const float weight = inside ? quotient(1, variance + 0.1f / 9 * tt) : 0;
     constexpr float overshoot = 1.4f; // noise in the gradients shortens the update
     return {{weight * xx, weight * xy, weight * yy, weight * (xx * motion.x + xy * motion.y - overshoot * xt),
@@ -97,7 +101,7 @@ UPRES_INLINE Constraint constrain(const AlignArgs &args, int side, Place place, 
 }
 
 // `around` is the weighted sum of the constraints.
-UPRES_INLINE flow::PackedVector corrected_motion(const Constraint &around, flow::Vector predicted)
+UPRES_INLINE PackedVector corrected_motion(const Constraint &around, Vector predicted)
 {
     constexpr float prior = 8;          // how sure the prediction is, in the same unit
     constexpr float max_correction = 2; // pixels
@@ -107,9 +111,9 @@ UPRES_INLINE flow::PackedVector corrected_motion(const Constraint &around, flow:
     const float y = around.terms[Constraint::y] - xy * predicted.x - yy * predicted.y;
     const float held = prior + 1e-3f * (xx + yy); // the second term keeps a straight, clean edge solvable
     const float scale = quotient(1, (xx + held) * (yy + held) - xy * xy);
-    const flow::Vector correction{clamp(scale * ((yy + held) * x - xy * y), -max_correction, max_correction),
-                                  clamp(scale * ((xx + held) * y - xy * x), -max_correction, max_correction)};
-    return flow::PackedVector::of((1.0f / cell_side) * (predicted + correction));
+    const Vector correction{clamp(scale * ((yy + held) * x - xy * y), -max_correction, max_correction),
+                            clamp(scale * ((xx + held) * y - xy * x), -max_correction, max_correction)};
+    return PackedVector::of((1.0f / cell_side) * (predicted + correction));
 }
 
-} // namespace upres::uwtdenoise
+} // namespace upres::flow

@@ -1,11 +1,10 @@
 // Cells of 4x4 samples, which move as one: reading them from a frame, at any position.
 #pragma once
 
-#include "core/uwtdenoise/dct.h"
-#include "core/uwtdenoise/volume.h"
-#include "core/wavelet/plane.h"
+#include "core/flow/volume.h"
+#include "core/half.h"
 
-namespace upres::uwtdenoise {
+namespace upres::flow {
 
 constexpr int cell_side = 4;
 constexpr int cell_area = cell_side * cell_side;
@@ -17,10 +16,11 @@ using Patch = float[cell_area];
 struct Interpolator {
     static constexpr int taps = 6;
     static constexpr int phases = 64;
+    static constexpr int frequencies = 8; // from 0, in steps of 1/16 of a cycle a sample
     struct alignas(16) Phase {
         float weights[taps];
     } table[phases + 1];
-    float kept[phases + 1][block_side]; // the share of the variance that passes, at each frequency of a Block
+    float kept[phases + 1][frequencies]; // the share of the variance that passes
 
     UPRES_INLINE static int phase(float place)
     {
@@ -28,14 +28,15 @@ struct Interpolator {
     }
 };
 
-constexpr int window_side = cell_side + Interpolator::taps - 1;
+Interpolator make_interpolator();
 
-// The cell at the middle of a window of samples, each of which is sample(column, row).
-template <typename Sample>
-UPRES_INLINE void interpolate(Patch &patch, const Interpolator::Phase &across,
+// The square at the middle of a window of samples, each of which is sample(column, row).
+template <int Side, typename Sample>
+UPRES_INLINE void interpolate(float (&patch)[Side * Side], const Interpolator::Phase &across,
                               const Interpolator::Phase &down, float scale, const Sample &sample)
 {
     constexpr int taps = Interpolator::taps;
+    constexpr int window_side = Side + taps - 1;
     UPRES_UNROLL
     for (float &value : patch)
         value = -0.0f;
@@ -45,18 +46,18 @@ UPRES_INLINE void interpolate(Patch &patch, const Interpolator::Phase &across,
         UPRES_UNROLL
         for (int i = 0; i < window_side; i++)
             samples[i] = sample(i, j);
-        float filtered[cell_side] = {};
+        float filtered[Side] = {};
         UPRES_UNROLL
         for (int k = 0; k < taps; k++) {
             UPRES_UNROLL
-            for (int i = 0; i < cell_side; i++)
+            for (int i = 0; i < Side; i++)
                 filtered[i] += across.weights[k] * samples[i + k];
         }
         UPRES_UNROLL
-        for (int line = greater(j + 1 - taps, 0); line <= lesser(j, cell_side - 1); line++) {
+        for (int line = greater(j + 1 - taps, 0); line <= lesser(j, Side - 1); line++) {
             UPRES_UNROLL
-            for (int i = 0; i < cell_side; i++)
-                patch[line * cell_side + i] += scale * down.weights[j - line] * filtered[i];
+            for (int i = 0; i < Side; i++)
+                patch[line * Side + i] += scale * down.weights[j - line] * filtered[i];
         }
     }
 }
@@ -82,9 +83,10 @@ UPRES_INLINE bool all_agree(bool condition)
 #endif
 }
 
-// Reads the cell whose corner is at (x, y). Beyond its edges, the frame's are repeated.
-UPRES_INLINE void interpolate(Patch &patch, const Source &frame, const Interpolator &interpolator, float x,
-                              float y)
+// Reads the square whose corner is at (x, y). Beyond its edges, the frame's are repeated.
+template <int Side>
+UPRES_INLINE void interpolate(float (&patch)[Side * Side], const Source &frame,
+                              const Interpolator &interpolator, float x, float y)
 {
     const Interpolator::Phase across = interpolator.table[Interpolator::phase(x)];
     const Interpolator::Phase down = interpolator.table[Interpolator::phase(y)];
@@ -96,20 +98,20 @@ UPRES_INLINE void interpolate(Patch &patch, const Source &frame, const Interpola
     };
 
     // Planes of bytes, and NV12's chroma, are worth constant offsets away from the edges.
-    const bool inside = left >= 0 && left + window_side <= frame.width;
+    const bool inside = left >= 0 && left + Side + Interpolator::taps - 1 <= frame.width;
     if (frame.bytes == 2)
-        interpolate(patch, across, down, codes_per_level, [&](int i, int j) {
+        interpolate<Side>(patch, across, down, codes_per_level, [&](int i, int j) {
             return static_cast<float>(frame.level(*reinterpret_cast<const uint16_t *>(row(j) + offset(i))));
         });
     else if (all_agree(inside && frame.step == 1))
-        interpolate(patch, across, down, 0x1p24f,
-                    [&](int i, int j) { return tiny_float((row(j) + left)[i]); });
+        interpolate<Side>(patch, across, down, 0x1p24f,
+                          [&](int i, int j) { return tiny_float((row(j) + left)[i]); });
     else if (all_agree(inside && frame.step == 2))
-        interpolate(patch, across, down, 0x1p24f,
-                    [&](int i, int j) { return tiny_float((row(j) + 2 * left)[2 * i]); });
+        interpolate<Side>(patch, across, down, 0x1p24f,
+                          [&](int i, int j) { return tiny_float((row(j) + 2 * left)[2 * i]); });
     else
-        interpolate(patch, across, down, 0x1p24f,
-                    [&](int i, int j) { return tiny_float(row(j)[offset(i)]); });
+        interpolate<Side>(patch, across, down, 0x1p24f,
+                          [&](int i, int j) { return tiny_float(row(j)[offset(i)]); });
 }
 
 // Where a cell lies in its component.
@@ -124,7 +126,7 @@ struct Place {
     }
 
     // In the picture's pixels.
-    UPRES_INLINE flow::Vector middle(const Stack &stack) const
+    UPRES_INLINE Vector middle(const Stack &stack) const
     {
         constexpr float half = (cell_side - 1) / 2.0f;
         return stack.to_picture(static_cast<float>(left) + half, static_cast<float>(top) + half);
@@ -142,14 +144,14 @@ struct Place {
 
     // `motion` is in the frame's samples. False if it leads out of the frame, whose edge is then repeated.
     UPRES_INLINE bool load(Patch &patch, const Source &frame, const Interpolator &interpolator,
-                           flow::Vector motion) const
+                           Vector motion) const
     {
         const float x = static_cast<float>(left) + motion.x;
         const float y = static_cast<float>(top) + motion.y;
-        interpolate(patch, frame, interpolator, x, y);
+        interpolate<cell_side>(patch, frame, interpolator, x, y);
         return x > -cell_side / 2.0f && x < static_cast<float>(frame.width) - 0.5f && y > -cell_side / 2.0f &&
                y < static_cast<float>(frame.height) - 0.5f;
     }
 };
 
-} // namespace upres::uwtdenoise
+} // namespace upres::flow

@@ -3,13 +3,37 @@
 
 #include "core/flow/field.h"
 #include "core/samples.h"
-#include "core/wavelet/stages.h"
 
-namespace upres::uwtdenoise {
+namespace upres::flow {
 
-constexpr int max_colours = wavelet::max_batch;
+constexpr int max_colours = 3;
 constexpr int sides = 2; // past and future
 constexpr float codes_per_level = 1.0f / levels_per_code;
+
+constexpr int brightness_bins = 8;
+constexpr float codes_per_bin = 256.0f / brightness_bins;
+
+// The variance of a component's noise by brightness, in squared 8-bit code values.
+struct NoiseCurve {
+    float curve[brightness_bins];
+
+    UPRES_INLINE float variance(float brightness) const
+    {
+        const float place = clamp(brightness * (1 / codes_per_bin) - 0.5f, 0.0f, brightness_bins - 1.0f);
+        const int below = lesser(static_cast<int>(place), brightness_bins - 2);
+        return curve[below] + (place - static_cast<float>(below)) * (curve[below + 1] - curve[below]);
+    }
+};
+
+// On the GPU this is approximate, to two units in the last place.
+UPRES_INLINE float quotient(float dividend, float divisor)
+{
+#ifdef __CUDA_ARCH__
+    return __fdividef(dividend, divisor);
+#else
+    return dividend / divisor;
+#endif
+}
 
 // The frames of one colour component.
 struct Stack {
@@ -19,13 +43,13 @@ struct Stack {
     int shift_x, shift_y;                       // log2 of its subsampling
 
     // From one of its samples to the picture's pixels, in which motion is given.
-    UPRES_INLINE flow::Vector to_picture(float x, float y) const
+    UPRES_INLINE Vector to_picture(float x, float y) const
     {
         return {(x + 0.5f) * static_cast<float>(1 << shift_x) - 0.5f,
                 (y + 0.5f) * static_cast<float>(1 << shift_y) - 0.5f};
     }
 
-    UPRES_INLINE flow::Vector to_samples(flow::Vector motion) const
+    UPRES_INLINE Vector to_samples(Vector motion) const
     {
         return {motion.x * (1.0f / static_cast<float>(1 << shift_x)),
                 motion.y * (1.0f / static_cast<float>(1 << shift_y))};
@@ -45,7 +69,7 @@ struct Stack {
 struct Volume {
     Stack stacks[max_colours]; // the first is the largest
     int count;
-    flow::Path paths[sides];
+    Path paths[sides];
 };
 
-} // namespace upres::uwtdenoise
+} // namespace upres::flow
