@@ -62,6 +62,7 @@ make [TARGET] [BUILD=dir]
   fuzz            fuzz the model readers
   bench           print the speed tables
   quality         print the quality tables (DATA=dir)
+  train-tools     build the program that training measures motion with
   lint            run the formatters' checks and the linters
   install         install everything [PREFIX=/usr/local] [DESTDIR=dir]
   install-library install only libupres, its header and its .pc file

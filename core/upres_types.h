@@ -187,8 +187,7 @@ typedef struct UpresConfig {
     const UpresFormat *input;
     const UpresFormat *output; /* any size; the denoiser's result is resampled if it is not the input's */
 
-    /* lutsr, srcnn */
-    const char *model_path; /* NULL is the preset's embedded model */
+    const char *model_path; /* NULL is the preset's own method and embedded model */
 
     /* mfsr, uwtdenoise */
     int radius;    /* past frames, 0 to UPRES_MAX_RADIUS, or UPRES_AUTO */

@@ -46,8 +46,8 @@ constexpr unsigned upscales = UPRES_TRAIT_UPSCALES, temporal = UPRES_TRAIT_TEMPO
 constexpr MethodInfo methods[] = {
     FILTER(lutsr,      UPRES_LUTSR,      paper,        0,      upscales | model, ON_EACH(make_lutsr), nullptr, nullptr),
     FILTER(srcnn,      UPRES_SRCNN,      slow | paper, 0,      upscales | model | sharpness | restore, ON_ANY(srcnn::make_method), nullptr, nullptr),
-    FILTER(mfsr,       UPRES_MFSR,       slow,         motion, upscales | temporal, ON_EACH(make_mfsr), mfsr::default_radius, nullptr),
-    FILTER(uwtdenoise, UPRES_UWTDENOISE, slow,         noise,  temporal, ON_EACH(make_uwtdenoise), uwtdenoise::default_radius, uwtdenoise::check),
+    FILTER(mfsr,       UPRES_MFSR,       slow,         motion, upscales | temporal | model, ON_EACH(make_mfsr), mfsr::default_radius, mfsr::check),
+    FILTER(uwtdenoise, UPRES_UWTDENOISE, slow,         noise,  temporal | model, ON_EACH(make_uwtdenoise), uwtdenoise::default_radius, uwtdenoise::check),
 };
 // clang-format on
 

@@ -103,7 +103,7 @@ Plan make_plan(const UpresDevice &device, UpresConfig config)
     plan.config = config;
 
     const MethodInfo &method = method_info(config.kind);
-    if (method.has(UPRES_TRAIT_TEMPORAL) && has_work(plan)) {
+    if (method.has(UPRES_TRAIT_TEMPORAL) && (has_work(plan) || !plan.model_path.empty())) {
         plan.past = config.radius == UPRES_AUTO ? method.default_radius(config.preset) : config.radius;
         plan.future = config.lookahead == UPRES_AUTO ? plan.past : config.lookahead;
     }

@@ -27,6 +27,7 @@ static const AVOption mfsr_options[] = {
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
     UPRES_SOURCE_OPTION("the kind of input; this filter treats both alike"),
+    UPRES_MODEL_OPTION("a safetensors file: a network that fuses the frames"),
     { NULL },
 };
 // clang-format on

@@ -41,6 +41,7 @@ static const AVOption uwtdenoise_options[] = {
         FOREIGN("flow", UPRES_VIEW_FLOW, "view"),
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
+    UPRES_MODEL_OPTION("a safetensors file: a network in place of the wavelets"),
     { NULL },
 };
 // clang-format on

@@ -2,6 +2,12 @@
 
 namespace upres::flow {
 
+WhiteNoise::WhiteNoise(Backend &backend, float sigma)
+    : level_(backend.upload(std::vector<float>(brightness_bins, sigma * sigma))),
+      in_quads_(backend.upload(std::vector{0.25f}))
+{
+}
+
 Aligner::Aligner(Backend &backend, std::unique_ptr<Stages> stages, const Settings &settings,
                  const UpresFormat &format, int past, int future)
     : stages_(*stages),

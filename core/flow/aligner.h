@@ -6,6 +6,16 @@
 
 namespace upres::flow {
 
+// For a filter that does not measure the noise.
+class WhiteNoise {
+public:
+    WhiteNoise(Backend &backend, float sigma);
+    GuideNoise guide() const { return {level_.data<NoiseCurve>(), in_quads_.data<float>()}; }
+
+private:
+    Buffer level_, in_quads_;
+};
+
 class Aligner {
 public:
     // Of `format`, which is that of the windows, only the size, the family and the subsampling count.

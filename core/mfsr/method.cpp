@@ -24,13 +24,12 @@ std::unique_ptr<Polisher> make_polisher(Backend &backend, const Plan &plan, cons
 
 class MultiFrame final : public Method {
 public:
-    MultiFrame(Backend &backend, const Plan &plan, const Settings &settings,
-               std::unique_ptr<flow::Stages> flow, const MakeStages &make_stages)
+    MultiFrame(Backend &backend, const Plan &plan, const Settings &settings, const Parts &parts)
         : Method(enlarging(plan.input, whole_factor(plan))), guide_(flow::guide_component(plan.input)),
           network_(backend.make_net(srcnn::clean_model(settings.network, whole_factor(plan)).graph,
                                     size_of(plan), net::centred)),
-          motion_(backend, std::move(flow), settings.flow, size_of(plan), plan.past, plan.future),
-          reconstruction_(backend, make_stages(size_of(plan), whole_factor(plan)), size_of(plan),
+          motion_(backend, parts.flow(), settings.flow, size_of(plan), plan.past, plan.future),
+          reconstruction_(backend, parts.solver(size_of(plan), whole_factor(plan)), size_of(plan),
                           whole_factor(plan), plan.window_size(), settings,
                           make_polisher(backend, plan, settings))
     {
@@ -49,16 +48,11 @@ public:
         }
         if (alone)
             return;
-        Frames frames{
-            {}, motion_.path(window.centre, window.first), motion_.path(window.centre, window.last)};
-        for (size_t component = 0; component < starts_.size(); component++) {
-            size_t count = 0;
-            for (int64_t number = window.centre; number >= window.first; number--)
-                frames.sources[count++] = window[number][component];
-            for (int64_t number = window.centre + 1; number <= window.last; number++)
-                frames.sources[count++] = window[number][component];
-            reconstruction_.run(frames, starts_[component].source(), targets[component]);
-        }
+        const flow::Path before = motion_.path(window.centre, window.first);
+        const flow::Path after = motion_.path(window.centre, window.last);
+        for (int component = 0; component < layout().components(); component++)
+            reconstruction_.run(Frames::of(window, component, before, after), starts_[component].source(),
+                                targets[component]);
     }
 
 private:
@@ -71,16 +65,17 @@ private:
 
 } // namespace
 
-std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan, std::unique_ptr<flow::Stages> flow,
-                                    const MakeStages &make_stages)
+std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan, const Parts &parts)
 {
-    const Settings settings = settings_of(plan);
+    const Settings settings = settings_of(plan, whole_factor(plan));
     if (plan.config.view == UPRES_VIEW_FLOW)
-        return flow::make_view(backend, std::move(flow), settings.flow, plan);
+        return flow::make_view(backend, parts.flow(), settings.flow, plan);
+    if (!plan.model_path.empty())
+        return make_fused(backend, plan, parts);
     if (plan.window_size() == 1)
         return srcnn::make_method_with(backend, plan,
                                        srcnn::clean_model(settings.network, whole_factor(plan)));
-    return std::make_unique<MultiFrame>(backend, plan, settings, std::move(flow), make_stages);
+    return std::make_unique<MultiFrame>(backend, plan, settings, parts);
 }
 
 } // namespace upres::mfsr

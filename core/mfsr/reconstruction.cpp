@@ -17,6 +17,17 @@ int evidence_stride(const State &state)
 
 } // namespace
 
+Frames Frames::of(const Window &window, int component, const flow::Path &before, const flow::Path &after)
+{
+    Frames frames{{}, before, after};
+    size_t count = 0;
+    for (int64_t number = window.centre; number >= window.first; number--)
+        frames.sources[count++] = window[number][component];
+    for (int64_t number = window.centre + 1; number <= window.last; number++)
+        frames.sources[count++] = window[number][component];
+    return frames;
+}
+
 template <typename T>
 T *Reconstruction::allocate(size_t count)
 {

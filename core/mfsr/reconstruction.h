@@ -12,6 +12,8 @@ namespace upres::mfsr {
 struct Frames {
     std::array<Source, max_frames> sources; // the centre, those before it from the nearest, those after it
     flow::Path before, after;               // their lengths count those frames
+
+    static Frames of(const Window &window, int component, const flow::Path &before, const flow::Path &after);
 };
 
 class Reconstruction {

@@ -51,11 +51,27 @@ int default_radius(UpresPreset preset)
     return preset == UPRES_PRESET_FAST ? 2 : preset == UPRES_PRESET_MEDIUM ? 3 : 4;
 }
 
-Settings settings_of(const Plan &plan)
+void check(const UpresConfig &config)
+{
+    const bool tunes_solver =
+        config.iterations != UPRES_AUTO || config.lambda != UPRES_AUTO || config.blur != 0;
+    if (config.model_path && tunes_solver && config.preset != UPRES_PRESET_SLOW)
+        fail(UPRES_ERROR_ARGUMENT, "iterations, lambda and blur are the solver's, which follows a model only "
+                                   "with preset=slow; use that, or leave them out");
+}
+
+flow::Settings fusion_flow(UpresPreset preset)
+{
+    flow::Settings settings = flow::preset_settings(preset);
+    if (preset == UPRES_PRESET_FAST)
+        settings.finest_level = 1; // the alignment corrects it at full size
+    return settings;
+}
+
+Settings settings_of(const Plan &plan, int factor)
 {
     const UpresConfig &config = plan.config;
     const UpresPreset preset = config.preset;
-    const int factor = whole_factor(plan);
     const int usual_iterations = preset_iterations(preset, factor);
     const int iterations = config.iterations == UPRES_AUTO ? usual_iterations : config.iterations;
     require_range("iterations", iterations, 1, max_iterations);

@@ -35,9 +35,18 @@ struct Settings {
     std::optional<UpresPreset> polish; // the srcnn preset of the Polisher
 };
 
+// The sigma that the alignment allows for, since encoding and aliasing make frames differ.
+constexpr float assumed_noise = 3;
+
 int default_radius(UpresPreset preset);
 
-// The plan's preset, with its own options checked and applied.
-Settings settings_of(const Plan &plan);
+// Fails if the configuration's choices do not go together.
+void check(const UpresConfig &config);
+
+// The plan's preset for a solver that enlarges by `factor`, with its own options checked and applied.
+Settings settings_of(const Plan &plan, int factor);
+
+// Of the flow that a fusion network is aligned by.
+flow::Settings fusion_flow(UpresPreset preset);
 
 } // namespace upres::mfsr

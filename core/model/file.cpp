@@ -88,6 +88,12 @@ Factor ModelFile::scale() const
     return three_halves;
 }
 
+Factor ModelFile::network_scale() const
+{
+    const int whole = choice("scale", {"1.5", "1", "2", "3", "4"});
+    return whole ? Factor(whole) : three_halves;
+}
+
 const Tensor &ModelFile::tensor(const std::string &name) const
 {
     const auto found = tensors.find(name);

@@ -36,7 +36,8 @@ public:
     // The place of the value among `choices`.
     int choice(const std::string &key, std::initializer_list<const char *> choices) const;
     int version() const { return integer("version", 1, INT32_MAX); }
-    Factor scale() const; // 2 to 4, or 1.5 from version 2 of the format
+    Factor scale() const;         // 2 to 4, or 1.5 from version 2 of the format
+    Factor network_scale() const; // of a graph, which may also be 1
     const Tensor &tensor(const std::string &name) const;
     const Tensor &tensor(const std::string &name, const Shape &shape) const;
     std::vector<float> floats(const std::string &name, const Shape &shape, float limit) const;

@@ -65,8 +65,8 @@ ModelFile open_model(const Plan &plan, const std::string &family)
     ModelFile file = parse_model({bytes.data(), bytes.size()});
     if (file.storage.empty())
         file.storage = std::move(bytes);
-    if (file.field("kind") == "srcnn" && file.version() > 1)
-        return file;
+    if (file.field("kind") != "lutsr" && file.version() > 1)
+        return file; // a graph runs at its own scale
     const Factor scale = file.scale();
     const Factor factor = choose_factor(plan, scale == three_halves);
     if (factor.value() > 1 && !(scale == factor))

@@ -40,7 +40,7 @@ bool joins(const Node &node)
 // Takes the nodes in order, so that whatever a node reads has its shape already.
 class Shapes {
 public:
-    explicit Shapes(Graph &graph) : graph_(graph) {}
+    Shapes(Graph &graph, int max_input_planes) : graph_(graph), max_input_planes_(max_input_planes) {}
 
     void derive(Node &node)
     {
@@ -57,7 +57,7 @@ public:
         }
         if (node.op == Op::input) {
             graph_.input_planes += node.channels;
-            require_within("the number of input planes", graph_.input_planes, 1, max_net_planes);
+            require_within("the number of input planes", graph_.input_planes, 1, max_input_planes_);
         }
         ratios_.push_back(ratio);
     }
@@ -134,6 +134,7 @@ private:
     }
 
     Graph &graph_;
+    int max_input_planes_;
     std::vector<Ratio> ratios_; // of the nodes so far
     int convolutions_ = 0;
 };
@@ -169,14 +170,14 @@ int channels_of(const Graph &graph, const Node &node)
     return channels;
 }
 
-void complete(Graph &graph)
+void complete(Graph &graph, int max_input_planes)
 {
     const int nodes = static_cast<int>(graph.nodes.size());
     require_within("the number of its nodes", nodes, 1, max_nodes);
     graph.cell = 1;
     graph.input_planes = graph.output_planes = graph.frame_biases = 0;
 
-    Shapes shapes(graph);
+    Shapes shapes(graph, max_input_planes);
     for (Node &node : graph.nodes)
         in_node(node.name, [&] { shapes.derive(node); });
     for (int index = 0; index < nodes; index++)

@@ -81,6 +81,6 @@ int channels_of(const Graph &graph, const Node &node);
 
 // Derives the shapes. Fails with UPRES_ERROR_MODEL, and names the node, unless they agree and are within
 // limits.
-void complete(Graph &graph);
+void complete(Graph &graph, int max_input_planes = max_net_planes);
 
 } // namespace upres::net

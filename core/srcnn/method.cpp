@@ -23,13 +23,7 @@ Layout planes_for(const Plan &plan, const Model &model)
         return enlarging(plan.input, model.scale);
     if (model.colour == Colour::rgb)
         return enlarging(converted_format(plan.input, UPRES_FAMILY_RGB), model.scale);
-
-    Layout layout = enlarging(converted_format(plan.input, UPRES_FAMILY_YUV), model.scale);
-    const Grid luma = layout.reads[0];
-    layout.reads.resize(3, chroma_grid(luma));
-    if (reconstructs_chroma(plan))
-        layout.writes.resize(3, chroma_grid(luma.enlarged(model.chroma_scale())));
-    return layout;
+    return yuv420_layout(plan, model.scale);
 }
 
 Layout layout_for(const Plan &plan, const Model &model)
@@ -82,6 +76,16 @@ private:
 };
 
 } // namespace
+
+Layout yuv420_layout(const Plan &plan, Factor scale)
+{
+    Layout layout = enlarging(converted_format(plan.input, UPRES_FAMILY_YUV), scale);
+    const Grid luma = layout.reads[0];
+    layout.reads.resize(3, chroma_grid(luma));
+    if (reconstructs_chroma(plan))
+        layout.writes.resize(3, chroma_grid(luma.enlarged(scale.times(1))));
+    return layout;
+}
 
 std::unique_ptr<Method> make_method_with(Backend &backend, const Plan &plan, Model model)
 {

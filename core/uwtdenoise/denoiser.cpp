@@ -14,7 +14,8 @@ public:
           meter_(backend, plan, settings.kind, *stages_, aligner_.interpolator())
     {
         const Surroundings around{backend, plan_, settings_, *stages_, aligner_, meter_.noise()};
-        remover_ = make_wavelet_remover(around, std::move(parts.lifting));
+        remover_ = settings.learned ? make_network_remover(around, parts.compensate)
+                                    : make_wavelet_remover(around, std::move(parts.lifting));
     }
 
     void admit(const Window &window) override { aligner_.admit(window); }

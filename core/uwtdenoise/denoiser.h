@@ -4,12 +4,9 @@
 #include <memory>
 
 #include "core/flow/stages.h"
+#include "core/fusion/network.h"
 #include "core/uwtdenoise/settings.h"
 #include "core/uwtdenoise/stages.h"
-
-namespace upres {
-class Backend;
-}
 
 namespace upres::uwtdenoise {
 
@@ -18,6 +15,7 @@ struct Parts {
     std::unique_ptr<Stages> stages;
     std::unique_ptr<flow::Stages> flow;
     std::unique_ptr<wavelet::Stages> lifting; // for transform=dwt only
+    fusion::Compensate compensate;            // for a network only
 };
 
 std::unique_ptr<Method> make_denoiser(Backend &backend, const Plan &plan, const Settings &settings,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/backend.h"
-#include "core/flow/aligner.h"
+#include "core/fusion/network.h"
 #include "core/uwtdenoise/settings.h"
 #include "core/uwtdenoise/stages.h"
 #include "core/wavelet/transform.h"
@@ -38,5 +38,8 @@ public:
 // `lifting` is for transform=dwt only.
 std::unique_ptr<Remover> make_wavelet_remover(const Surroundings &around,
                                               std::unique_ptr<wavelet::Stages> lifting);
+
+std::unique_ptr<Remover> make_network_remover(const Surroundings &around,
+                                              const fusion::Compensate &compensate);
 
 } // namespace upres::uwtdenoise

@@ -37,6 +37,10 @@ int default_radius(UpresPreset preset)
 
 void check(const UpresConfig &config)
 {
+    if (config.model_path &&
+        (config.wavelet != UPRES_AUTO || config.levels != UPRES_AUTO || config.transform != UPRES_AUTO))
+        fail(UPRES_ERROR_ARGUMENT, "a model takes the place of the wavelets; leave out either the model, or "
+                                   "wavelet, levels and transform");
     Plan plan{};
     plan.config = config;
     settings_of(plan);
@@ -54,7 +58,7 @@ Settings settings_of(const Plan &plan)
     return {wavelet::checked_kind(transform, chosen(config.wavelet, usual_wavelet),
                                   precision == UPRES_PRECISION_FP16 ? UPRES_SAMPLE_FP16 : UPRES_SAMPLE_FP32,
                                   chosen(config.levels, preset.levels)),
-            preset.second_phase, preset.flow};
+            preset.second_phase, preset.flow, !plan.model_path.empty()};
 }
 
 } // namespace upres::uwtdenoise

@@ -11,6 +11,7 @@ struct Settings {
     wavelet::Kind kind; // of the first phase; its sample type is that of every working plane
     bool second_phase;
     flow::Settings flow;
+    bool learned; // a network takes the place of the merge and both phases
 };
 
 int default_radius(UpresPreset preset);

@@ -3,6 +3,7 @@
 
 #include "core/uwtdenoise/estimate.h"
 #include "core/uwtdenoise/shrink.h"
+#include "core/uwtdenoise/units.h"
 
 namespace upres::uwtdenoise {
 
@@ -98,6 +99,11 @@ public:
 
     // The result is a better `removed`.
     virtual void refine(const PassArgs &args) = 0;
+
+    // Before and after a network, which takes the place of the stages from the merge to here.
+    virtual void scale(const ScaleArgs &args) = 0;
+    virtual void unscale(const UnscaleArgs &args) = 0;
+
     virtual void finish(const FinishArgs &args) = 0;
 };
 

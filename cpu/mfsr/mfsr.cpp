@@ -5,6 +5,7 @@
 #include "core/mfsr/result.h"
 #include "core/mfsr/solver.h"
 #include "cpu/flow/stages.h"
+#include "cpu/fusion/compensate.h"
 #include "cpu/mfsr/align.h"
 #include "cpu/mfsr/compare.h"
 #include "cpu/mfsr/rows.h"
@@ -119,8 +120,10 @@ std::unique_ptr<mfsr::Stages> make_mfsr_stages(Device &device, Size size, int fa
 
 std::unique_ptr<Method> make_mfsr(Device &device, const Plan &plan)
 {
-    return mfsr::make_method(device, plan, make_flow_stages(device),
-                             [&](Size size, int factor) { return make_mfsr_stages(device, size, factor); });
+    return mfsr::make_method(device, plan,
+                             {[&] { return make_flow_stages(device); },
+                              [&](Size size, int factor) { return make_mfsr_stages(device, size, factor); },
+                              [&] { return make_compensate(device); }});
 }
 
 } // namespace upres::cpu

@@ -2,6 +2,8 @@
 
 #include "core/uwtdenoise/denoiser.h"
 #include "cpu/flow/stages.h"
+#include "cpu/fusion/compensate.h"
+#include "cpu/runtime/pixels.h"
 #include "cpu/uwtdenoise/passes.h"
 #include "cpu/wavelet/stages.h"
 
@@ -96,6 +98,19 @@ public:
             refiner_.run(args.components[component], args.noise[component]);
     }
 
+    void scale(const ScaleArgs &args) override
+    {
+        each_pixel(device_, {args.columns, args.rows},
+                   [&](int column, int row) { scale_cell(args, column, row); });
+    }
+
+    void unscale(const UnscaleArgs &args) override
+    {
+        each_pixel(device_, {args.input.width, args.input.height}, [&](int x, int y) {
+            sample_ == UPRES_SAMPLE_FP16 ? unscale_at<Half>(args, x, y) : unscale_at<float>(args, x, y);
+        });
+    }
+
     void finish(const FinishArgs &args) override
     {
         for (int component = 0; component < args.count; component++) {
@@ -128,14 +143,21 @@ private:
 
 } // namespace
 
+std::unique_ptr<Stages> make_denoiser_stages(Device &device, const wavelet::Kind &kind, int width)
+{
+    return std::make_unique<DenoiserStages>(device, kind, width);
+}
+
 std::unique_ptr<Method> make_uwtdenoise(Device &device, const Plan &plan)
 {
     const Settings settings = settings_of(plan);
     const int width = plan.input.width;
-    Parts parts{std::make_unique<DenoiserStages>(device, settings.kind, width), make_flow_stages(device),
+    Parts parts{make_denoiser_stages(device, settings.kind, width), make_flow_stages(device), nullptr,
                 nullptr};
     if (settings.kind.transform == UPRES_TRANSFORM_DWT)
         parts.lifting = make_wavelet_stages(device, settings.kind, width);
+    if (settings.learned)
+        parts.compensate = make_compensate(device);
     return make_denoiser(device, plan, settings, std::move(parts));
 }
 

@@ -1,6 +1,7 @@
 #include "cuda/mfsr/mfsr.h"
 
 #include "cuda/flow/stages.h"
+#include "cuda/fusion/compensate.h"
 #include "cuda/mfsr/blocks.h"
 
 namespace upres::cuda {
@@ -86,8 +87,10 @@ std::unique_ptr<mfsr::Stages> make_mfsr_stages(Device &device, Size size, int fa
 
 std::unique_ptr<Method> make_mfsr(Device &device, const Plan &plan)
 {
-    return mfsr::make_method(device, plan, make_flow_stages(device),
-                             [&](Size size, int factor) { return make_mfsr_stages(device, size, factor); });
+    return mfsr::make_method(device, plan,
+                             {[&] { return make_flow_stages(device); },
+                              [&](Size size, int factor) { return make_mfsr_stages(device, size, factor); },
+                              [&] { return make_compensate(device); }});
 }
 
 } // namespace upres::cuda

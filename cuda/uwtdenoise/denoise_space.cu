@@ -139,6 +139,15 @@ __device__ __forceinline__ void finish(const FinishArgs &args)
     store_run(planes.output, x, y, levels);
 }
 
+template <typename Sample>
+__device__ __forceinline__ void unscale(const UnscaleArgs &args)
+{
+    const int x = blockIdx.x * denoise_point_columns + threadIdx.x;
+    const int y = blockIdx.y * denoise_point_rows + threadIdx.y;
+    if (x < args.input.width && y < args.input.height)
+        unscale_at<Sample>(args, x, y);
+}
+
 constexpr int point_threads = denoise_point_columns * denoise_point_rows;
 
 } // namespace
@@ -152,6 +161,10 @@ constexpr int point_threads = denoise_point_columns * denoise_point_rows;
     {                                                                                                        \
         shrink_decimated<Sample>(args);                                                                      \
     }                                                                                                        \
+    UPRES_KERNEL(denoise_unscale_##precision, UnscaleArgs, point_threads, 4)                                 \
+    {                                                                                                        \
+        unscale<Sample>(args);                                                                               \
+    }                                                                                                        \
     UPRES_KERNEL(denoise_finish_##precision, FinishArgs, point_threads, 4)                                   \
     {                                                                                                        \
         finish<Sample>(args);                                                                                \
@@ -159,5 +172,13 @@ constexpr int point_threads = denoise_point_columns * denoise_point_rows;
 
 KERNELS(fp16, Half)
 KERNELS(fp32, float)
+
+UPRES_KERNEL(denoise_scale, ScaleArgs, point_threads, 4)
+{
+    const int column = blockIdx.x * denoise_point_columns + threadIdx.x;
+    const int row = blockIdx.y * denoise_point_rows + threadIdx.y;
+    if (column < args.columns && row < args.rows)
+        scale_cell(args, column, row);
+}
 
 } // namespace upres::cuda

@@ -4,6 +4,7 @@
 #include "core/wavelet/bank.h"
 #include "cuda/flow/blocks.h"
 #include "cuda/flow/stages.h"
+#include "cuda/fusion/compensate.h"
 #include "cuda/uwtdenoise/blocks.h"
 #include "cuda/wavelet/stages.h"
 
@@ -33,6 +34,8 @@ public:
         merge_ = device.kernel(fatbin("uwtdenoise/denoise_time"), "denoise_merge" + precision, cells);
         refine_ = device.kernel(fatbin("uwtdenoise/denoise_space"), "denoise_refine" + precision,
                                 {denoise_refine_columns, denoise_refine_rows});
+        scale_ = device.kernel(fatbin("uwtdenoise/denoise_space"), "denoise_scale", points);
+        unscale_ = device.kernel(fatbin("uwtdenoise/denoise_space"), "denoise_unscale" + precision, points);
         finish_ = device.kernel(fatbin("uwtdenoise/denoise_space"), "denoise_finish" + precision, points);
         if (kind.transform == UPRES_TRANSFORM_DWT) {
             shrink_ = device.kernel(fatbin("uwtdenoise/denoise_space"),
@@ -83,6 +86,18 @@ public:
         device_.launch(refine_, tiles(size, denoise_refine_width, denoise_refine_height, args.count), args);
     }
 
+    void scale(const ScaleArgs &args) override
+    {
+        device_.launch(scale_, tiles({args.columns, args.rows}, denoise_point_columns, denoise_point_rows),
+                       args);
+    }
+
+    void unscale(const UnscaleArgs &args) override
+    {
+        device_.launch(unscale_, tiles(size_of(args.picture), denoise_point_columns, denoise_point_rows),
+                       args);
+    }
+
     void finish(const FinishArgs &args) override
     {
         const Size size = size_of(args.components[0].merged);
@@ -102,7 +117,7 @@ private:
 
     Device &device_;
     int taps_;
-    Kernel survey_, estimate_, merge_, smooth_, shrink_, refine_, finish_;
+    Kernel survey_, estimate_, merge_, smooth_, shrink_, refine_, scale_, unscale_, finish_;
 };
 
 } // namespace
@@ -110,9 +125,12 @@ private:
 std::unique_ptr<Method> make_uwtdenoise(Device &device, const Plan &plan)
 {
     const Settings settings = settings_of(plan);
-    Parts parts{std::make_unique<DenoiserStages>(device, settings.kind), make_flow_stages(device), nullptr};
+    Parts parts{std::make_unique<DenoiserStages>(device, settings.kind), make_flow_stages(device), nullptr,
+                nullptr};
     if (settings.kind.transform == UPRES_TRANSFORM_DWT)
         parts.lifting = make_wavelet_stages(device, settings.kind);
+    if (settings.learned)
+        parts.compensate = make_compensate(device);
     return make_denoiser(device, plan, settings, std::move(parts));
 }
 

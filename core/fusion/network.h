@@ -1,0 +1,65 @@
+// Runs a fusion model on a window, on either back end: compensates each neighbour's motion, then the graph.
+#pragma once
+
+#include <functional>
+
+#include "core/backend.h"
+#include "core/flow/aligner.h"
+#include "core/fusion/model.h"
+
+namespace upres::fusion {
+
+// The one step that each back end implements: compensate_cell() for every cell of every neighbour.
+using Compensate = std::function<void(const CompensateArgs &)>;
+
+// Planes of one size, in memory of their own.
+class OwnedPlaneSet {
+public:
+    OwnedPlaneSet(Backend &backend, Size size, int count);
+    const PlaneSet &set() const { return set_; }
+    int count() const { return count_; }
+    Source source(int plane) const;
+    Target target(int plane) const;
+
+private:
+    Size size_;
+    int count_;
+    Buffer memory_;
+    PlaneSet set_;
+};
+
+// The size of U and V, and the number of cells.
+inline Size half_size(Size size)
+{
+    return {divide_up(size.width, 2), divide_up(size.height, 2)};
+}
+
+// What one run reads. The pointers among the planes, and `gains`, are to the back end's memory.
+struct Inputs {
+    const flow::Volume &volume; // aligned
+    int first, count;           // of the volume's components: Y, U and V, or any one as Y
+    const Source *centre;       // the kind's centre planes
+    const float *gains;         // for each of those components
+    const float *frame_biases;
+};
+
+class Network {
+public:
+    // `size` is that of Y. Without `chroma` it gives Y alone. `aligner` outlives it.
+    Network(Backend &backend, Compensate compensate, const Model &model, const flow::Aligner &aligner,
+            const Plan &plan, Size size, bool chroma);
+
+    void run(const Inputs &inputs, const Target *outputs);
+
+private:
+    Compensate compensate_;
+    const flow::Aligner &aligner_;
+    Kind kind_;
+    int past_, neighbours_;
+    Size cells_;
+    OwnedPlaneSet full_, half_;
+    std::vector<Source> planes_; // the graph's inputs
+    std::unique_ptr<net::Net> net_;
+};
+
+} // namespace upres::fusion

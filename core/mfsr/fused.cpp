@@ -1,0 +1,83 @@
+// mfsr with a fusion network. In preset=slow, the solver then adds what aliasing still holds.
+#include <optional>
+
+#include "core/mfsr/method.h"
+#include "core/mfsr/reconstruction.h"
+#include "core/picture.h"
+#include "core/srcnn/method.h"
+
+namespace upres::mfsr {
+namespace {
+
+Layout layout_for(const Plan &plan, const fusion::Model &model)
+{
+    Layout layout = srcnn::yuv420_layout(plan, model.scale);
+    layout.sharpens = model.gauge.has_value();
+    return layout;
+}
+
+// The windows that such a layout reads.
+UpresFormat as_yuv420(UpresFormat format)
+{
+    format.family = UPRES_FAMILY_YUV;
+    format.chroma_shift_x = format.chroma_shift_y = 1;
+    return format;
+}
+
+class Fused final : public Method {
+public:
+    Fused(Backend &backend, const Plan &plan, const fusion::Model &model, const Parts &parts)
+        : Method(layout_for(plan, model)), size_(layout().reads[0].size()),
+          aligner_(backend, parts.flow(), fusion_flow(plan.config.preset), as_yuv420(plan.input), plan.past,
+                   plan.future),
+          noise_(backend, assumed_noise), gains_(backend.upload(std::vector<float>(flow::max_colours, 1))),
+          network_(backend, parts.compensate(), model, aligner_, plan, size_, layout().components() > 1)
+    {
+        if (model.gauge)
+            gauge_ = backend.make_gauge(*model.gauge);
+        const int factor = model.scale.up;
+        if (plan.config.preset == UPRES_PRESET_SLOW && model.scale.down == 1 && factor > 1 &&
+            plan.window_size() > 1) {
+            start_ = LevelPlane(backend, layout().writes[0].size());
+            solver_.emplace(backend, parts.solver(size_, factor), size_, factor, plan.window_size(),
+                            settings_of(plan, factor), nullptr);
+        }
+    }
+
+    void admit(const Window &window) override { aligner_.admit(window); }
+
+    void run(const Window &window, UpresFrame &frame, const Targets &targets) override
+    {
+        const flow::Volume volume = aligner_.volume_of(window);
+        aligner_.align(volume, noise_.guide());
+
+        const Sources &centre = window[window.centre];
+        const bool solves = solver_ && window.first != window.last;
+        const Target outputs[] = {solves ? start_.target() : targets[0], targets[1], targets[2]};
+        const float *biases = gauge_ ? gauge_->run(centre[0], frame.sharpness) : nullptr;
+        network_.run({volume, 0, volume.count, centre.data(), gains_.data<float>(), biases}, outputs);
+        if (solves)
+            solver_->run(Frames::of(window, 0, volume.paths[0], volume.paths[1]), start_.source(),
+                         targets[0]);
+    }
+
+private:
+    Size size_;
+    flow::Aligner aligner_;
+    flow::WhiteNoise noise_;
+    Buffer gains_;
+    fusion::Network network_;
+    std::unique_ptr<srcnn::Gauge> gauge_;
+    LevelPlane start_; // the network's luma, if the solver follows
+    std::optional<Reconstruction> solver_;
+};
+
+} // namespace
+
+std::unique_ptr<Method> make_fused(Backend &backend, const Plan &plan, const Parts &parts)
+{
+    const auto read = [](const ModelFile &file) { return fusion::read_model(file, fusion::upscaling); };
+    return std::make_unique<Fused>(backend, plan, load_model(plan, "mfsr-video", read), parts);
+}
+
+} // namespace upres::mfsr
