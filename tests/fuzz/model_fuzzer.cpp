@@ -4,6 +4,7 @@
 // also tried as one, with its length before it and a body of harmless weights after it.
 #include <cstdlib>
 
+#include "core/fusion/model.h"
 #include "core/lutsr/model.h"
 #include "core/net/schedule.h"
 #include "core/srcnn/model.h"
@@ -30,6 +31,10 @@ void read_model(upres::Bytes bytes)
         const upres::ModelFile file = upres::parse_model(bytes);
         if (file.field("kind") == "lutsr")
             upres::lutsr::read_model(file);
+        else if (file.field("kind") == "mfsr")
+            schedule(graph_for(upres::fusion::read_model(file, upres::fusion::upscaling), 2, true));
+        else if (file.field("kind") == "uwtdenoise")
+            schedule(graph_for(upres::fusion::read_model(file, upres::fusion::denoising), 2, false));
         else
             schedule(upres::srcnn::read_model(file).graph);
     } catch (const upres::Error &error) {

@@ -73,6 +73,26 @@ def enlarging_midway(width):
     return net.finish(net.shuffle(net.add("mean", features, smooth), 1))
 
 
+def write_fusion(path, kind, scale):
+    """In the shape that training gives."""
+    upscales = kind == "mfsr"
+    net = Builder("luma", scale)
+    uv = net.add("input", planes=2, subsampling=2)
+    noise = [] if upscales else [net.add("input", planes=4, subsampling=2)]
+    full = net.add("input", planes=4 if upscales else 2)
+    half = net.add("input", planes=6 if upscales else 2, subsampling=2)
+    pool = net.add("concat", net.add("space_to_depth", full, block=2), half)
+    for padding in "edge", "zero":
+        pool = net.conv(pool, 32, padding=padding, activation="centred_relu")
+    own = net.add("concat", net.add("space_to_depth", net.picture, block=2), uv, *noise)
+    features = net.add("concat", own, pool)
+    for _ in range(9):
+        features = net.conv(features, 64, activation="centred_relu")
+    chroma = net.conv(features, 2 * scale**2)
+    net.graph.outputs = [net.shuffle(features, 2 * scale), net.add("depth_to_space", chroma, block=scale) if scale > 1 else chroma]
+    save(Network(net.graph, scale, "yuv420", "centred", kind=kind, pool=pool), path)
+
+
 def write_weighted_tables(path, scale):
     layers = {
         "conv1": (8, 1, 3, 3),
@@ -114,3 +134,6 @@ def write_models(folder):
     for scale in 2, 3, 4:
         write_weighted_tables(folder / f"weighted-x{scale}", scale)
         yield from ("lutsr", scale, f"weighted-x{scale}")
+    for kind, scale in ("mfsr", 2), ("uwtdenoise", 1):
+        write_fusion(folder / kind, kind, scale)
+        yield from (kind, scale, kind)

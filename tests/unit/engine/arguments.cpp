@@ -60,7 +60,6 @@ HOST_TEST(arguments, configuration)
                    {
                        {[](Job &job) { job.config.preset = UPRES_PRESET_PAPER; }, {"paper", "slow"}},
                        {[](Job &job) { job.config.view = UPRES_VIEW_NOISE; }, {"noise"}},
-                       {[](Job &job) { job.config.model_path = "mine"; }, {"model", "mine"}},
                        {[](Job &job) { job.config.radius = 5; }, {"radius", "5", "4"}},
                        {[](Job &job) { job.config.lookahead = -2; }, {"lookahead", "-2"}},
                        {[](Job &job) { job.config.iterations = -2; }, {"iterations", "-2"}},

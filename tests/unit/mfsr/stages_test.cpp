@@ -157,7 +157,8 @@ std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, 
 
     std::vector<Snapshot> snapshots;
     mfsr::Reconstruction reconstruction(rig.backend(), std::make_unique<Recorder>(rig, footage, snapshots),
-                                        size, footage.factor, 4, mfsr::settings_of(plan), nullptr);
+                                        size, footage.factor, 4, mfsr::settings_of(plan, footage.factor),
+                                        nullptr);
     const upres::LevelPlane result(rig.backend(), {start.format.width, start.format.height});
     reconstruction.run(frames, rig.upload(start), result.target());
     rig.backend().wait();
