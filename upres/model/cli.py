@@ -8,13 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from . import files
+from . import files, fusion
 from .evaluate import Evaluator
 from .graph import ModelError
 
 _PLANES = {"luma": "luma", "rgb": "R, G and B", "yuv420": "Y, U and V (4:2:0)"}
 _FULL_HD = 1920 * 1080
 _MAX_FLAT_ERROR = 16  # in 8-bit code values; a trained network stays within a few
+
+
+def _cost(multiply_adds: float) -> str:
+    return (
+        f"{multiply_adds:,.0f} multiply-adds an input pixel; "
+        f"{2 * multiply_adds * _FULL_HD / 1e9:,.1f} GFLOP for a frame of 1920x1080"
+    )
 
 
 def describe(path: Path) -> dict[str, str]:
@@ -29,13 +36,17 @@ def describe(path: Path) -> dict[str, str]:
     network = files.load(path)
     graph, shapes = network.graph, network.graph.shapes()
     counts = Counter(node.op for node in graph.nodes if node.op != "input")
+    neighbour = fusion.neighbour_nodes(graph, network.kind, network.pool) if network.pool else set()
+    each = graph.multiply_adds(neighbour)
+    costs = {"cost": _cost(graph.multiply_adds() - each)}
+    if neighbour:
+        costs["neighbour"] = f"each adds {_cost(each)}"
     return facts | {
         "planes": _PLANES[network.colour],
         "nodes": ", ".join(f"{count} {op}" for op, count in counts.most_common()),
         "width": f"{max(shapes[node.name].channels for node in graph.nodes if node.op != 'concat')} channels",
         "parameters": parameters,
-        "cost": f"{graph.multiply_adds():,.0f} multiply-adds an input pixel; "
-        f"{2 * graph.multiply_adds() * _FULL_HD / 1e9:,.1f} GFLOP for a frame of 1920x1080",
+        **costs,
     }
 
 

@@ -54,12 +54,15 @@ def _enlarging_taps(node: Node, count: int, margin: int) -> list[tuple[Array, Ar
 
 
 class Evaluator:
-    """Call it with a tensor for each `input` node; it returns one for each output."""
+    """Call it with a tensor for each `input` node; it returns one for each output.
+
+    With a `pool`, a neighbour's inputs hold every picture's first neighbour, then every picture's second...
+    """
 
     library: Any = np  # for the functions that NumPy and PyTorch spell alike
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph, pool: str | None = None) -> None:
+        self.graph, self.pool = graph, pool
         self.shapes, self.cell, self.margins = graph.shapes(), graph.cell(), margins(graph)
         self.tensors = {name: self.constant(v) for node in graph.nodes for name, v in node.tensors.items()}
 
@@ -76,6 +79,8 @@ class Evaluator:
                 result = self._operation(node, values)
             if node.op in ("conv", "pointwise"):
                 result = self._epilogue(node, result, values, frame_biases)
+            if node.name == self.pool:
+                result = result.reshape(-1, len(inputs[0]), *result.shape[1:]).sum(0)
             values[node.name] = self.store(node, result)
             for name in set(node.operands).difference(self.graph.outputs):
                 if last_readers[name] is node:
@@ -115,6 +120,10 @@ class Evaluator:
     def _read(self, values: dict[str, Tensor], name: str, margin: int) -> Tensor:
         return _trim(values[name], self.margins[name] - margin)
 
+    def _repeated(self, x: Tensor, count: int) -> Tensor:
+        """What belongs to the pictures, once for each of their neighbours."""
+        return x if len(x) >= count else self.library.concatenate([x] * (count // len(x)))
+
     def _input(self, node: Node, x: Tensor, picture: Sequence[int]) -> Tensor:
         whole = [math.ceil(Fraction(side, self.cell)) * self.cell // node.subsampling for side in picture]
         x = self.pad(x, self.graph.fill, 0, whole[0] - x.shape[2], whole[1] - x.shape[3])
@@ -123,8 +132,10 @@ class Evaluator:
     def _operation(self, node: Node, values: dict[str, Tensor]) -> Tensor:
         margin, block = self.margins[node.name], node.block or 1
         inputs = [self._read(values, name, _input_margin(node, margin)) for name in node.inputs]
+        count = max(len(values[name]) for name in node.operands)
+        inputs = [self._repeated(x, count) for x in inputs]
         x, weight = inputs[0], self.tensors.get(f"{node.name}.weight")
-        count, channels, height, width = x.shape
+        channels, height, width = x.shape[1:]
         match node.op:
             case "conv":
                 assert weight is not None
@@ -153,12 +164,12 @@ class Evaluator:
         channels, margin = x.shape[1], self.margins[node.name]
         bias = self.tensors.get(f"{node.name}.bias")
         if node.frame_bias is not None:
-            own = frame_biases[:, node.frame_bias : node.frame_bias + channels]
+            own = self._repeated(frame_biases[:, node.frame_bias : node.frame_bias + channels], len(x))
             bias = own if bias is None else bias + own
         if bias is not None:
             x = x + bias[..., None, None]
         if node.add is not None:
-            x = x + self._read(values, node.add, margin)
+            x = x + self._repeated(self._read(values, node.add, margin), len(x))
         match node.activation:
             case "relu" | "centred_relu":
                 x = x.clip(0, None)
@@ -175,4 +186,6 @@ class Evaluator:
                 x = self.library.tanh(x)
             case "clip":
                 x = x.clip(node.low, node.high)
-        return x if node.multiply is None else x * self._read(values, node.multiply, margin)
+        if node.multiply is not None:
+            x = x * self._repeated(self._read(values, node.multiply, margin), len(x))
+        return x

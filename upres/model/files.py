@@ -11,11 +11,13 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
+from . import fusion
 from .graph import FP16_MAX, KEYS, SCALES, Array, Graph, ModelError, Node
 
 # The subsampling of each plane.
 COLOURS = {"luma": (1,), "rgb": (1, 1, 1), "yuv420": (1, 2, 2)}
 SAMPLES = ("unit", "centred")
+KINDS = ("srcnn", *fusion.PLANES)
 
 _DTYPE_NAMES = {"int8": "I8", "float16": "F16", "float32": "F32"}
 _HEADER_SIZE = struct.Struct("<Q")
@@ -34,28 +36,43 @@ class Network:
     metadata: dict[str, str] = field(default_factory=dict)  # beyond the fields above
     tensors: dict[str, Array] = field(default_factory=dict)  # those of no node
 
+    @property
+    def pool(self) -> str | None:
+        """The node whose copies, one for each neighbouring frame, are summed."""
+        return self.metadata.get("pool") if self.kind in fusion.PLANES else None
+
     def check(self) -> None:
         """Raises ModelError for a model that the library would refuse."""
         self.graph.check()
-        for key, choices in (("scale", SCALES), ("colour", COLOURS), ("samples", SAMPLES)):
+        fuses = self.kind in fusion.PLANES
+        for key, choices in (
+            ("kind", KINDS),
+            ("scale", (1,) if self.kind == "uwtdenoise" else SCALES),
+            ("colour", ("yuv420",) if fuses else COLOURS),
+            ("samples", ("centred",) if fuses else SAMPLES),
+        ):
             if getattr(self, key) not in choices:
                 raise ModelError(f"{key} is {getattr(self, key)}; use one of {', '.join(map(str, choices))}")
         for name, values in self.tensors.items():
             if not np.all(np.abs(values) <= FP16_MAX):
                 raise ModelError(f"{name} holds NaN or a value beyond fp16's 65504")
-        if self.kind != "srcnn":  # the other filters give their networks more planes than the picture's
-            return
-        shapes = self.graph.shapes()
+        picture = COLOURS[self.colour]
         inputs = [node.name for node in self.graph.nodes if node.op == "input"]
-        for side, names, scale in (("input", inputs, 1), ("output", self.graph.outputs, self.scale)):
-            found = [str(shapes[name].size) for name in names for _ in range(shapes[name].channels)]
-            # A cell's one chroma sample cannot become 1.5 of them: it becomes 2, which the filter resamples.
-            wanted = [str(Fraction(2 if (scale, s) == (1.5, 2) else scale) / s) for s in COLOURS[self.colour]]
-            if found != wanted:
-                raise ModelError(
-                    f"the {side} planes have {', '.join(found)} times the picture's size, "
-                    f"where {self.colour} at x{self.scale:g} has {', '.join(wanted)}"
-                )
+        self._check_planes("input", inputs, 1, sum(fusion.PLANES[self.kind], ()) if fuses else picture)
+        self._check_planes("output", self.graph.outputs, self.scale, picture)
+        if fuses:
+            fusion.neighbour_nodes(self.graph, self.kind, self.pool)
+
+    def _check_planes(self, side: str, names: list[str], scale: float, subsamplings: tuple[int, ...]) -> None:
+        shapes = self.graph.shapes()
+        found = [str(shapes[name].size) for name in names for _ in range(shapes[name].channels)]
+        # A cell's one chroma sample cannot become 1.5 of them: it becomes 2, which the filter resamples.
+        wanted = [str(Fraction(2 if (scale, s) == (1.5, 2) else scale) / s) for s in subsamplings]
+        if found != wanted:
+            raise ModelError(
+                f"the {side} planes have {', '.join(found)} times the picture's size, "
+                f"where {self.kind}'s {self.colour} at x{self.scale:g} has {', '.join(wanted)}"
+            )
 
 
 def write_tensors(path: Path, tensors: dict[str, Array], metadata: dict[str, str]) -> None:

@@ -121,10 +121,11 @@ class Graph:
         """The side, in pixels, of the smallest square that every tensor covers with whole positions."""
         return math.lcm(*(shape.size.denominator for shape in self.shapes().values()))
 
-    def multiply_adds(self) -> float:
-        """Of the convolutions, for each pixel of the picture."""
+    def multiply_adds(self, among: set[str] | None = None) -> float:
+        """Of the convolutions, or those among the named nodes, for each pixel of the picture."""
         shapes = self.shapes()
-        convolutions = [(node.name, node.weight) for node in self.nodes if node.op == "conv"]
+        nodes = [node for node in self.nodes if among is None or node.name in among]
+        convolutions = [(node.name, node.weight) for node in nodes if node.op == "conv"]
         return float(sum(w.size * shapes[name].size ** 2 for name, w in convolutions if w is not None))
 
     def check(self) -> None:

@@ -12,9 +12,11 @@ class TorchEvaluator(Evaluator):
 
     library = torch
 
-    def __init__(self, graph: Graph, device: str = "cpu", dtype: torch.dtype = torch.float32) -> None:
+    def __init__(
+        self, graph: Graph, device: str = "cpu", dtype: torch.dtype = torch.float32, pool: str | None = None
+    ) -> None:
         self.device, self.dtype = device, dtype
-        super().__init__(graph)
+        super().__init__(graph, pool)
 
     def constant(self, values: Array) -> Tensor:
         return torch.tensor(values, device=self.device, dtype=self.dtype)
