@@ -60,8 +60,8 @@ def test_flat_stays_flat_at_any_level_and_knobs(example, tmp_path):
         assert (planes - level).abs().max() < 1e-3
 
 
-@pytest.mark.parametrize(("depth", "tolerance"), [(2, 0.01), (4, 0.15)])
-def test_a_network_continues_from_its_file_or_a_shallower_one(depth, tolerance, example, tmp_path):
+@pytest.mark.parametrize("depth", [2, 3, 4])
+def test_a_network_continues_from_its_file_or_a_shallower_one(depth, example, tmp_path):
     luma, chroma, knobs = example
     first, gauge = perturbed(CellNetwork(2, 32, 2)), perturbed(Gauge())
     model = saved(first, tmp_path, gauge)
@@ -69,7 +69,7 @@ def test_a_network_continues_from_its_file_or_a_shallower_one(depth, tolerance, 
     second.start_from(model)
     second_gauge.assign(model.tensors)
     before, after = (network(cells.input_cells(luma, chroma), knobs) for network in (first, second))
-    assert (after - before).std() < tolerance * before.std()
+    assert (after - before).std() < 0.01 * before.std()
     assert torch.allclose(second_gauge(luma[:, 0]), gauge(luma[:, 0]))
 
 
@@ -138,7 +138,7 @@ def test_the_gauge_barely_notices_black_bars_and_reads_tiny_pictures():
 def test_a_failure_loses_no_other_model_and_a_second_run_continues(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(plan, "SHAPES", {"fast": (16, 1)})  # so medium fails
     monkeypatch.setattr(Gauge, "batch", len(SCALES))
-    monkeypatch.setattr(score, "_FRAMES", slice(1))
+    monkeypatch.setattr(score, "FRAMES", slice(1))
     footage = SimpleNamespace(
         device=torch.device("cpu"), training=smooth_pairs, held_out=lambda s: {"clean": smooth_pairs(s)}
     )

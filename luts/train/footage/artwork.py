@@ -55,6 +55,18 @@ def _lettering(chance: random.Random) -> Tensor:
     return _finished(image)
 
 
+def caption(chance: random.Random, side: int, size: int) -> Tensor:
+    """[2, side, side] from 0 to 1: what some lines of text cover, with their outline and without."""
+    lines = ["".join(chance.choices(_LETTERS, k=2 * side // size)) for _ in range(chance.randint(1, 3))]
+    top = chance.randint(0, side - 3 * size)
+    masks = [Image.new("L", (side, side)) for _ in range(2)]
+    for mask, stroke in zip(masks, (chance.randint(0, 1 + size // 16), 0), strict=True):
+        for index, line in enumerate(lines):
+            place = 0, top + index * round(size * 1.25)
+            ImageDraw.Draw(mask).text(place, line, 255, _font(size), stroke_width=stroke)
+    return torch.from_numpy(np.stack([np.array(mask) for mask in masks])) / 255
+
+
 def _line_art(chance: random.Random) -> Tensor:
     """Flat colours inside inked curves, as in cel animation."""
     image = Image.new("RGB", (_CANVAS, _CANVAS), _colour(chance, 60))

@@ -52,12 +52,25 @@ def low_path(folder: Path, take: int, scale: float, source: str) -> Path:
     return folder / f"{take:05}-x{scale:g}-{source}.safetensors"
 
 
-def write(path: Path, clips: Clips, **others: Tensor) -> None:
+def take_paths(folder: Path, name: str) -> list[Path]:
+    return sorted(folder.glob(f"*-{name}.safetensors"))
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
     """The file appears in one step, so an interrupted run leaves no half of one."""
-    tensors = {"luma": clips.luma, "chroma": clips.chroma, **others}
     partial = path.with_suffix(".part")
     safetensors.torch.save_file({name: t.cpu().contiguous() for name, t in tensors.items()}, partial)
     partial.replace(path)
+
+
+def write(path: Path, clips: Clips, **others: Tensor) -> None:
+    write_tensors(path, {"luma": clips.luma, "chroma": clips.chroma, **others})
+
+
+def read_takes(paths: list[Path], device: torch.device) -> dict[str, Tensor]:
+    """Each tensor of the files, joined along its clips."""
+    takes = [safetensors.torch.load_file(path, str(device)) for path in paths]
+    return {key: torch.cat([take[key] for take in takes]) for key in takes[0]}
 
 
 class Footage:
@@ -66,18 +79,19 @@ class Footage:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.folder = folder
         self.device = device
-        self._parts: dict[tuple[str, str], dict[str, Tensor]] = {}
+        self._parts: dict[tuple[str, str, int | None], dict[str, Tensor]] = {}
         self._lock = threading.Lock()
 
     def training(self, scale: float) -> Pairs:
-        return self._pairs(TRAINING, scale, MIXED)
+        return self.pairs(TRAINING, scale, MIXED)
 
     def held_out(self, scale: float) -> dict[str, Pairs]:
         """By source: the same clips, shrunk and encoded in each of five fixed ways."""
-        return {source: self._pairs(HELD_OUT, scale, source) for source in HELD_OUT_SOURCES}
+        return {source: self.pairs(HELD_OUT, scale, source) for source in HELD_OUT_SOURCES}
 
-    def _pairs(self, split: str, scale: float, source: str) -> Pairs:
-        low, truth = self._part(split, f"x{scale:g}-{source}"), self._part(split, "truth")
+    def pairs(self, split: str, scale: float, source: str, takes: int | None = None) -> Pairs:
+        """Of the first `takes`, or of all."""
+        low, truth = self._part(split, f"x{scale:g}-{source}", takes), self._part(split, "truth", None)
         count = len(low["luma"])  # most scales have copies of the first takes only
         return Pairs(
             scale,
@@ -86,15 +100,14 @@ class Footage:
             low["labels"],
         )
 
-    def _part(self, split: str, name: str) -> dict[str, Tensor]:
+    def _part(self, split: str, name: str, takes: int | None) -> dict[str, Tensor]:
         with self._lock:
-            if (split, name) not in self._parts:
-                paths = sorted((self.folder / split).glob(f"*-{name}.safetensors"))
+            if (split, name, takes) not in self._parts:
+                paths = take_paths(self.folder / split, name)[:takes]
                 if not paths or int(paths[-1].name[:5]) != len(paths) - 1:
                     raise ValueError(f"{self.folder / split} lacks takes of {name}; make the footage again")
-                takes = [safetensors.torch.load_file(path, str(self.device)) for path in paths]
-                part = {key: torch.cat([take[key] for take in takes]) for key in takes[0]}
+                part = read_takes(paths, self.device)
                 if name != "truth":  # takes of 8 bits are stored as bytes
                     part |= {key: part[key].half() for key in ("luma", "chroma")}
-                self._parts[split, name] = part
-            return self._parts[split, name]
+                self._parts[split, name, takes] = part
+            return self._parts[split, name, takes]

@@ -74,12 +74,16 @@ HELD_OUT_RECIPES = {
 }
 
 
+def random_encoder(chance: random.Random, encoders: list[str]) -> str:
+    return chance.choices(encoders, [_ENCODER_SHARES[name] for name in encoders])[0]
+
+
 def random_recipe(chance: random.Random, encoders: list[str]) -> Recipe:
     def kernel(*shares: float) -> str:
         return chance.choices(list(_SOFTNESS), shares)[0]
 
     def one_pass(shifted: float) -> Pass:
-        encoder = chance.choices(encoders, [_ENCODER_SHARES[name] for name in encoders])[0]
+        encoder = random_encoder(chance, encoders)
         preset = chance.choice(["veryfast", "fast", "medium", "medium"])
         shift = chance.choice([2, 4, 6]) if chance.random() < shifted else 0
         return Pass(encoder, chance.triangular(15, 39, 28), preset, shift)

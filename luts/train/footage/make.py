@@ -45,7 +45,8 @@ def _missing(folder: Path, takes: int) -> dict[int, list[Copy]]:
     }
 
 
-def _encode(ffmpeg: Ffmpeg, shrunk: Clips, scale: float, recipe: Recipe, path: Path) -> None:
+def encode(ffmpeg: Ffmpeg, shrunk: Clips, scale: float, recipe: Recipe, path: Path) -> None:
+    """Writes a take's copy, as it is after the recipe's passes."""
     try:
         low = ffmpeg.transmit(shrunk, recipe)
     except (ValueError, RuntimeError) as error:  # builds differ in the depths and modes that they encode
@@ -64,7 +65,7 @@ def _copies(
         chance = random.Random(f"{seed} {take} x{scale:g}")
         recipe = random_recipe(chance, ffmpeg.encoders) if source == MIXED else HELD_OUT_RECIPES[source]
         shrunk = shrink(truth, scale, recipe, chance.getrandbits(63))
-        yield partial(_encode, ffmpeg, shrunk, scale, recipe, clips.low_path(folder, take, scale, source))
+        yield partial(encode, ffmpeg, shrunk, scale, recipe, clips.low_path(folder, take, scale, source))
 
 
 def make_footage(

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .clips import CLIPS_A_TAKE, FRAMES, SIDE, Clips
+from .events import add_events
 from .library import Library
 from .resize import resize, subsample
 
@@ -138,5 +139,6 @@ def shoot(library: Library, chance: random.Random) -> Clips:
     """The truth of one take."""
     take = _Take(library, chance)
     pictures = torch.stack([take.clip() for _ in range(CLIPS_A_TAKE)])
+    add_events(pictures, chance)
     luma, chroma = pictures[:, :, 0], subsample(pictures[:, :, 1:])
     return Clips(luma.round().clamp(0, 255).byte(), chroma.round().clamp(0, 255).byte())

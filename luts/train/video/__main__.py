@@ -4,8 +4,10 @@ import argparse
 import fnmatch
 import math
 import os
+import shutil
 import sys
 import time
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import torch
@@ -13,12 +15,17 @@ import torch
 from .. import lutsr_video
 from ..footage.clips import Footage
 from ..footage.make import DEFAULT_TAKES, make_footage
-from ..loop import Length
+from ..fusion import plan as fusion
+from ..fusion.survey import Survey
+from ..loop import Length, say
 from . import plan
+from .stages import Settings
 
 _FOOTAGE = "footage"
-_NAMES = (_FOOTAGE, plan.GAUGE, *plan.NAMES, *lutsr_video.NAMES)
+_NAMES = (_FOOTAGE, plan.GAUGE, *plan.NAMES, *lutsr_video.NAMES, *fusion.NAMES)
 _SHARES = (3, 29, 30, 14, 11, 13)
+_FUSION_SHARES = (38, 34, 28)
+_MEASURE_CLIPS = fusion.SHIPPED.parent / "build/train/measure-clips"
 _MOST_FOR_FOOTAGE = 0.3  # of the time
 
 
@@ -50,6 +57,20 @@ def _parse_options() -> argparse.Namespace:
         metavar="N",
         help=f"of the time: the gauge, srcnn's four stages, and the tables (default {_SHARES})",
     )
+    add(
+        "--fusion-shares",
+        type=float,
+        nargs=len(_FUSION_SHARES),
+        default=_FUSION_SHARES,
+        metavar="N",
+        help=f"in the same unit: the three stages of mfsr and the denoiser (default {_FUSION_SHARES})",
+    )
+    add(
+        "--measure-clips",
+        type=Path,
+        default=_MEASURE_CLIPS,
+        help="the program of `make train-tools`, for mfsr and the denoiser (default: the one in build)",
+    )
     add("--ffmpeg", default="ffmpeg", help="one with libx264 and libx265")
     add("--compile", action="store_true", help="use torch.compile, which pays in a long run on a GPU")
     add("--seed", type=int, default=0)
@@ -58,9 +79,12 @@ def _parse_options() -> argparse.Namespace:
     length.add_argument("--seconds", type=float, default=600, help="in all (default 600)")
     length.add_argument("--steps", type=int, help="of each run, instead")
     options = parser.parse_args()
-    numbers = options.seconds, options.steps, options.rate_factor, options.takes, *options.shares
+    shares = *options.shares, *options.fusion_shares
+    numbers = options.seconds, options.steps, options.rate_factor, options.takes, *shares
     if not all(number is None or 0 < number < math.inf for number in numbers):
-        parser.error("--seconds, --steps, --rate-factor, --takes and --shares must be positive")
+        parser.error(
+            "--seconds, --steps, --rate-factor, --takes, --shares and --fusion-shares must be positive"
+        )
     if options.device == "cuda" and not torch.cuda.is_available():
         parser.error("PyTorch finds no CUDA device; use --device cpu")
     if options.init and not any(options.init.glob("*-video-*.safetensors.gz")):
@@ -69,6 +93,13 @@ def _parse_options() -> argparse.Namespace:
     for pattern in options.models:
         if not (names := fnmatch.filter(_NAMES, "*" if pattern == "all" else pattern)):
             parser.error(f"no model is named {pattern}; use all, or any of {', '.join(_NAMES)}")
+        fused = [name for name in names if name in fusion.NAMES]
+        if fused and not shutil.which(options.measure_clips.absolute()):
+            cause = f"{options.measure_clips} is no program; run `make train-tools`, or give --measure-clips"
+            if fused == names:
+                parser.error(f"{pattern} needs measure-clips, but {cause}")
+            say("warning", f"{pattern} leaves out {', '.join(fused)}, since {cause}")
+            names = [name for name in names if name not in fused]
         options.names += names
     if plan.GAUGE in options.names and not set(options.names) & set(plan.NAMES):
         parser.error("the gauge is saved in the srcnn models that are trained after it; name some too")
@@ -80,7 +111,8 @@ def _train(options: argparse.Namespace, device: torch.device) -> list[str]:
     deadline = time.monotonic() + options.seconds
     networks = [name for name in options.names if name in (plan.GAUGE, *plan.NAMES)]
     tables = [name for name in lutsr_video.NAMES if name in options.names]
-    hurried = (networks or tables) and not options.steps
+    fused = [name for name in fusion.NAMES if name in options.names]
+    hurried = (networks or tables or fused) and not options.steps
     seconds = options.seconds * _MOST_FOR_FOOTAGE if hurried else math.inf
     make_footage(options.data, options.footage, options.ffmpeg, options.takes, options.seed, device, seconds)
     if hurried and time.monotonic() > deadline:
@@ -88,16 +120,31 @@ def _train(options: argparse.Namespace, device: torch.device) -> list[str]:
 
     footage, failed = Footage(options.footage, device), []
     *shares, tables_share = options.shares
-    if networks:
-        share = sum(shares) / (sum(shares) + tables_share) if tables else 1
-        length = Length((deadline - time.monotonic()) * share, options.steps)
-        settings = plan.Settings(
+    weights = [
+        sum(shares) * bool(networks),
+        tables_share * bool(tables),
+        sum(options.fusion_shares) * bool(fused),
+    ]
+
+    def settings(first: int, shares: list[float]) -> Settings:
+        """Of the part that has that weight; it shares the time that is left with the parts after it."""
+        length = Length((deadline - time.monotonic()) * weights[first] / sum(weights[first:]), options.steps)
+        return Settings(
             options.output, options.init, length, options.seed, options.rate_factor, shares, options.compile
         )
-        failed += plan.Plan(networks, footage, settings).train()
-    if tables:
-        length = Length(deadline - time.monotonic(), options.steps)
-        failed += lutsr_video.train(tables, footage, options.output, options.init, length, options.seed)
+
+    with ExitStack() as stack:
+        if fused:
+            survey = Survey(footage, options.measure_clips, options.ffmpeg, options.seed)
+            fusion.order_survey(stack.enter_context(closing(survey)), fused)
+        if networks:
+            failed += plan.Plan(networks, footage, settings(0, shares)).train()
+        if tables:
+            length = settings(1, []).length
+            failed += lutsr_video.train(tables, footage, options.output, options.init, length, options.seed)
+        if fused:
+            made = [name for name in networks if name not in failed]
+            failed += fusion.Plan(fused + made, survey, settings(2, options.fusion_shares)).train()
     return failed
 
 

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 CHANNELS = 6  # of an input cell
+FILE_UNIT = 256  # code values to 1 of a sample in a file's graph
 INPUT_UNIT = 32  # code values to 1 of a network's input, in training
 OUTPUT_UNIT = 8  # and of its output
 _CHANNEL_MULTIPLE = 8  # what tensor cores need

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from upres.model.files import Network
 from upres.model.graph import Array
 
 from ..footage.clips import CLIPS_A_TAKE, Pairs
@@ -76,6 +77,14 @@ class Gauge(Trainable):
                 "readings": Layers(_FEATURES, READINGS, gain=0.1),
             }
         )
+
+    @classmethod
+    def of(cls, model: Network) -> "Gauge":
+        """The one that a model holds."""
+        gauge = cls()
+        gauge.assign(model.tensors)
+        gauge.steps = int(model.metadata["gauge_steps"])
+        return gauge
 
     def pool(self, windows: Tensor) -> Tensor:
         """[..., count, 8, 8] -> [..., 33]: the mean of the weighted features, then that of the weights."""

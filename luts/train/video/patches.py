@@ -1,5 +1,7 @@
 """Draws the networks' examples from the footage."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,14 +13,7 @@ from .cells import blocks, detail_cells, input_cells
 CELLS = 32  # a side of a patch
 _EDGE_WEIGHT = 0.15  # of a patch's outermost cells, which are few in a real picture
 _SHARPENED_PERIOD = 4  # one patch in so many
-_GRAY_PERIOD = 19
-_NOISE_PERIOD = 161
-_SMOOTH_PERIOD = 29
 _SMOOTH_KNOTS = 9  # along the side of a patch
-# Of luma and chroma, in squared code values: a patch's weight is 1 / (error + floor). That of clean video is
-# low, so that a soft picture, which Lanczos all but recovers, still counts. That of encoded video is higher,
-# since its flat patches would otherwise outweigh the detail, where most of a frame's error lies.
-_CLEAN_FLOORS, _ENCODED_FLOORS = (0.7, 0.3), (2.0, 0.6)
 _FULL_SHARPNESS = 1.35  # the amount of the unsharp mask
 
 
@@ -39,27 +34,69 @@ def sharpened(luma: Tensor, sharpness: Tensor, scale: float) -> Tensor:
     return (luma + _FULL_SHARPNESS * sharpness[:, None, None, None] * (luma - blurred)).clamp(least, most)
 
 
+@dataclass(frozen=True)
+class Places:
+    """Of patches: [count] each. Corners count cells, and at x1.5 are even, so that chroma is cut whole."""
+
+    clip: Tensor
+    frame: Tensor
+    top: Tensor
+    left: Tensor
+
+
+def _stride(pairs: Pairs) -> int:
+    return 2 if pairs.scale == 1.5 else 1
+
+
+def cut_patches(pairs: Pairs, places: Places) -> list[Tensor]:
+    """The input's luma and chroma, and the truth's: float32 [count, planes, side, side]."""
+    low, truth, stride = pairs.low, pairs.truth, _stride(pairs)
+    patches = []
+    for planes in (low.luma[:, :, None], low.chroma, truth.luma[:, :, None], truth.chroma):
+        side, step = (planes.shape[-1] * length // low.chroma.shape[-1] for length in (CELLS, stride))
+        windows = planes.unfold(3, side, step).unfold(4, side, step).movedim(2, 4)
+        patch = windows[places.clip, places.frame, places.top // stride, places.left // stride]
+        patches.append(patch.float().contiguous())
+    return patches
+
+
 class PatchSampler:
+    # Of luma and chroma, in squared code values: a patch's weight is 1 / (error + floor). That of clean video
+    # is low, so that a soft picture, which Lanczos all but recovers, still counts. That of encoded video is
+    # higher, since its flat patches would otherwise outweigh the detail, where most of a frame's error lies.
+    CLEAN_FLOORS, ENCODED_FLOORS = (0.7, 0.3), (2.0, 0.6)
+    # The patches of a draw that become smooth colour, white noise, and gray.
+    SMOOTH, NOISY, GRAY = slice(2, None, 29), slice(1, None, 161), slice(None, None, 19)
+
     def __init__(self, pairs: Pairs, readings: Tensor, seed: int) -> None:
         """`readings` are those of `Gauge.read_footage`."""
         self.pairs = pairs
         self.readings = readings
         self.device = readings.device
         self.generator = torch.Generator(self.device).manual_seed(seed)
-        floors = readings.new_tensor([_CLEAN_FLOORS, _ENCODED_FLOORS])
+        floors = readings.new_tensor([self.CLEAN_FLOORS, self.ENCODED_FLOORS])
         self.floors = floors[pairs.encoded.long()]  # [clips, 2]
         self.cell_weights = cell_weights().to(self.device)
 
     def draw(self, steps: int, batch: int) -> tuple[Tensor, ...]:
         """The arguments of `CellNetwork.objective`, each [steps, batch, ...]."""
-        count, scale = steps * batch, self.pairs.scale
-        (luma, chroma, true_luma, true_chroma), readings, floors = self._cut(count)
+        places = self._places(steps * batch)
+        patches = cut_patches(self.pairs, places)
+        for patch in patches:  # only upside down: a mirror would move the chroma's siting
+            patch[::3] = patch[::3].flip(2)
+        rest = self.examples(patches, places.clip, places.frame)
+        return tuple(part.unflatten(0, (steps, batch)) for part in (input_cells(*patches[:2]), *rest))
+
+    def examples(self, patches: list[Tensor], clip: Tensor, frame: Tensor) -> tuple[Tensor, ...]:
+        """Alters some of `patches` in place. Returns their knobs, detail, floors and errors of Lanczos."""
+        count, scale = len(clip), self.pairs.scale
+        luma, chroma, true_luma, true_chroma = patches
         side = CELLS * blocks(scale)[1]
         if true_chroma.shape[-1] != side:
             true_chroma = resize(true_chroma, side, side, left=True)
 
         # Footage has few steep and smooth changes of colour. A network that never saw them would move them.
-        smooth = slice(2, None, _SMOOTH_PERIOD)
+        smooth = self.SMOOTH
         fields = self._smooth_fields(len(luma[smooth]), 2 * side)
         true_luma[smooth] = resize_like(fields[:, :1], true_luma)
         true_chroma[smooth] = subsample(fields[:, 1:])
@@ -67,26 +104,25 @@ class PatchSampler:
             low[smooth] = resize_like(truth[smooth], low, left=left).round()
 
         # White noise, which no footage holds, is to be enlarged plainly. Half of it is only black and white.
-        noisy = slice(1, None, _NOISE_PERIOD)
+        noisy = self.NOISY
         for low, truth, left in ((luma, true_luma, False), (chroma, true_chroma, True)):
             noise = torch.rand(low[noisy].shape, generator=self.generator, device=self.device)
             noise[::2] = noise[::2].round()
             low[noisy] = (255 * noise).round()
             truth[noisy] = resize_like(low[noisy], truth, "catmull-rom", left)
-        chroma[::_GRAY_PERIOD] = 128
-        true_chroma[::_GRAY_PERIOD] = 128
+        chroma[self.GRAY] = 128
+        true_chroma[self.GRAY] = 128
 
         some = slice(None, None, _SHARPENED_PERIOD)
         sharpness = torch.zeros(count, device=self.device)
         sharpness[some] = torch.rand(count, generator=self.generator, device=self.device)[some]
         true_luma[some] = sharpened(true_luma[some].contiguous(), sharpness[some], scale)
 
-        knobs = torch.cat([readings, sharpness[:, None]], 1)
+        knobs = torch.cat([self.readings[self._below(2, count), clip, frame], sharpness[:, None]], 1)
         detail = detail_cells((luma, chroma), (true_luma, true_chroma), scale)
         misses = (resize_like(luma, true_luma) - true_luma).square()
         lanczos_errors = (functional.avg_pool2d(misses, blocks(scale)[0]) * self.cell_weights).sum((1, 2, 3))
-        parts = input_cells(luma, chroma), knobs, detail, floors, lanczos_errors
-        return tuple(part.unflatten(0, (steps, batch)) for part in parts)
+        return knobs, detail, self.floors[clip], lanczos_errors
 
     def _smooth_fields(self, count: int, side: int) -> Tensor:
         """[count, 3, side, side] code values. A random mixture makes the three planes more or less alike."""
@@ -95,23 +131,12 @@ class PatchSampler:
         knots = 128 + 85 * (mixture @ knots / 3).tanh()
         return resize(knots.unflatten(2, (_SMOOTH_KNOTS, -1)), side, side).clamp(0, 255)
 
-    def _cut(self, count: int) -> tuple[list[Tensor], Tensor, Tensor]:
-        """Patches of the input's luma and chroma and of the truth's, float32 [count, planes, side, side]."""
+    def _below(self, limit: int, count: int) -> Tensor:
+        return torch.randint(limit, (count,), generator=self.generator, device=self.device)
 
-        def below(limit: int) -> Tensor:
-            return torch.randint(limit, (count,), generator=self.generator, device=self.device)
-
-        low, truth = self.pairs.low, self.pairs.truth
-        clips, frames, _, cells, _ = low.chroma.shape
-        stride = 2 if self.pairs.scale == 1.5 else 1  # in cells, so that the truth's chroma is cut whole
-        clip, frame = below(clips), below(frames)
-        top, left = (below((cells - CELLS) // stride + 1) for _ in range(2))
-        patches = []
-        for planes in (low.luma[:, :, None], low.chroma, truth.luma[:, :, None], truth.chroma):
-            side, step = (planes.shape[-1] * length // cells for length in (CELLS, stride))
-            windows = planes.unfold(3, side, step).unfold(4, side, step).movedim(2, 4)
-            patch = windows[clip, frame, top, left].float().contiguous()
-            # Only upside down: a mirror would move the chroma's siting.
-            patch[::3] = patch[::3].flip(2)
-            patches.append(patch)
-        return patches, self.readings[below(2), clip, frame], self.floors[clip]
+    def _places(self, count: int) -> Places:
+        clips, frames, _, cells, _ = self.pairs.low.chroma.shape
+        stride = _stride(self.pairs)
+        clip, frame = self._below(clips, count), self._below(frames, count)
+        top, left = (stride * self._below((cells - CELLS) // stride + 1, count) for _ in range(2))
+        return Places(clip, frame, top, left)

@@ -1,17 +1,16 @@
 """Scores an exported model on the held-out footage."""
 
-import torch
 from torch import Tensor
 from torch.nn import functional
 
 from upres.model.files import Network
 from upres.model.pytorch import TorchEvaluator
 
-from ..footage.clips import Pairs
+from ..footage.clips import Clips, Pairs
 from ..footage.resize import resize_like
 from .gauge import Gauge
 
-_FRAMES = slice(3, None, 5)  # of each clip
+FRAMES = slice(3, None, 5)  # of each clip
 _BORDER = 4
 _LEAST_ERROR = 0.05  # bounds the PSNR of a perfect frame
 
@@ -27,33 +26,40 @@ def _psnr(planes: Tensor, truth: Tensor) -> Tensor:
     return 10 * (255**2 / differences.square().mean((1, 2, 3)).clamp(min=_LEAST_ERROR)).log10()
 
 
-def _gains(model: Network, evaluator: TorchEvaluator, pairs: Pairs, readings: Tensor) -> list[Tensor]:
-    """Over Lanczos, in dB, of luma and of chroma: [clips] each."""
-    lows, truths = (
-        [planes[:, _FRAMES].flatten(0, 1).float() for planes in (clips.luma[:, :, None], clips.chroma)]
-        for clips in (pairs.low, pairs.truth)
-    )
-    tensors = {name: readings.new_tensor(values) for name, values in model.tensors.items()}
-    biases = frame_biases(tensors, functional.pad(readings[:, _FRAMES].flatten(0, 1), (0, 1)))
-    results = [
-        (planes + 0.5) * 256 for planes in evaluator(*(p / 256 - 0.5 for p in lows), frame_biases=biases)
-    ]
-    gains = []
-    for low, result, truth, left in zip(lows, results, truths, (False, True), strict=True):
+def scored(clips: Clips) -> list[Tensor]:
+    """The frames that are scored: float32 luma [n, 1, ...] and chroma [n, 2, ...]."""
+    return [planes[:, FRAMES].flatten(0, 1).float() for planes in (clips.luma[:, :, None], clips.chroma)]
+
+
+def gains(results: list[Tensor], pairs: Pairs) -> list[Tensor]:
+    """Of those frames over Lanczos, in dB, for luma and for chroma: [clips] each."""
+    found = []
+    for low, result, truth, left in zip(
+        scored(pairs.low), results, scored(pairs.truth), (False, True), strict=True
+    ):
         ours, plain = (_psnr(resize_like(p, truth, left=left), truth) for p in (result, low))
-        gains.append((ours - plain).view(len(readings), -1).mean(1))
-    return gains
+        found.append((ours - plain).view(len(pairs.labels), -1).mean(1))
+    return found
+
+
+def described(sources: dict[str, list[Tensor]]) -> str:
+    """For each source's `gains`: the mean of luma, that of the worst clip, and the mean of chroma."""
+    return "held out, dB (worst, chroma): " + "  ".join(
+        f"{source} {luma.mean():+.2f} ({luma.min():+.2f}, {chroma.mean():+.2f})"
+        for source, (luma, chroma) in sources.items()
+    )
 
 
 def describe_gains(model: Network, gauge: Gauge, sources: dict[str, Pairs]) -> str:
-    """For each source: the mean gain of luma, that of the worst clip, and the mean of chroma."""
     evaluator = TorchEvaluator(model.graph, str(gauge.filters.device))
-    words = []
-    with torch.no_grad():
-        for source, pairs in sources.items():
-            luma, chroma = _gains(model, evaluator, pairs, gauge.read_footage(pairs.low.luma)[1])
-            words.append(f"{source} {luma.mean():+.2f} ({luma.min():+.2f}, {chroma.mean():+.2f})")
-    return "held out, dB (worst, chroma): " + "  ".join(words)
+    tensors = {name: evaluator.constant(values) for name, values in model.tensors.items()}
+    found = {}
+    for source, pairs in sources.items():
+        readings = gauge.read_footage(pairs.low.luma)[1][:, FRAMES].flatten(0, 1)
+        biases = frame_biases(tensors, functional.pad(readings, (0, 1)))
+        outputs = evaluator(*(planes / 256 - 0.5 for planes in scored(pairs.low)), frame_biases=biases)
+        found[source] = gains([(planes + 0.5) * 256 for planes in outputs], pairs)
+    return described(found)
 
 
 def describe_readings(gauge: Gauge, sources: dict[str, Pairs]) -> list[str]:

@@ -1,0 +1,1 @@
+"""The networks that fuse aligned frames: mfsr's and the denoiser's."""
