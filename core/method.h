@@ -2,6 +2,7 @@
 // that a method leaves alone, resampling to the exact size, the blend with Lanczos, formats and colour.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,12 +12,17 @@
 
 namespace upres {
 
+namespace grain {
+class Table;
+}
+
 // A checked configuration. The automatic values of a method's own settings are left to its presets.
 struct Plan {
     UpresConfig config; // its pointers are null
     UpresFormat input;
     UpresFormat output;
-    std::string model_path; // empty for the embedded model
+    std::string model_path;                    // empty for the embedded model
+    std::shared_ptr<grain::Table> grain_table; // or null
     Log log;
 
     int past;   // frames in the window before the centre
@@ -83,6 +89,11 @@ public:
     // Writes every sample of the layout's components for window.centre.
     // `frame` has that frame's settings, and takes its statistics. Bypassed frames are admitted but not run.
     virtual void run(const Window &window, UpresFrame &frame, const Targets &targets) = 0;
+    // In place of run(), for a frame that is only resized and converted.
+    virtual void skip(const UpresFrame & /*frame*/) {}
+
+    // The caller is about to wait for all queued work, so what was left on the back end can be fetched.
+    virtual void settle() {}
 
 private:
     Layout layout_;

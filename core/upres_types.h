@@ -23,6 +23,7 @@ typedef enum UpresStatus {
     UPRES_ERROR_MEMORY = -3,   /* host or GPU memory ran out */
     UPRES_ERROR_DEVICE = -4,   /* no driver, no GPU, no kernels for it, or a driver call failed */
     UPRES_ERROR_INTERNAL = -5,
+    UPRES_ERROR_FILE = -6, /* the grain table cannot be written */
 } UpresStatus;
 
 typedef enum UpresLogLevel {
@@ -178,6 +179,9 @@ typedef struct UpresDevice {
     int reserved;
 } UpresDevice;
 
+/* AV1 film grain for one stream; see upres_grain_table_create(). Since 1.1. */
+typedef struct UpresGrainTable UpresGrainTable;
+
 /* What a filter does. upres_create() copies everything that it needs. */
 typedef struct UpresConfig {
     size_t size; /* sizeof(UpresConfig) */
@@ -210,6 +214,7 @@ typedef struct UpresConfig {
     int restore;        /* at a ratio of 1 or less, remove the encoder's artefacts before resizing */
     UpresDither dither;
     int reserved;
+    UpresGrainTable *grain_table; /* uwtdenoise: takes the grain that is removed; or NULL */
 } UpresConfig;
 
 /* One picture, and the settings that travel with it. upres_pull() gives those back with the result. */
@@ -228,6 +233,7 @@ typedef struct UpresFrame {
     /* Since 1.1 */
     float sharpness; /* 0 (faithful) to 1; above 0 it needs UpresInfo.has_sharpness */
     int reserved_2;
+    double time; /* for a grain table: in seconds, from any origin. Frames of one time share an entry */
 } UpresFrame;
 
 /* What a filter has settled on. */

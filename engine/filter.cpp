@@ -25,9 +25,10 @@ void Filter::Stages::render(UpresFrame &frame, const Planes &output)
 {
     const Window frames = window.next();
     if (renderer.runs_method(frame))
-        renderer.render(intake->for_method(frames), intake->in_layout_colour(frames), frame, output);
-    else
-        (plain_renderer ? *plain_renderer : renderer).render(frames, frames[frames.centre], frame, output);
+        return renderer.render(intake->for_method(frames), intake->in_layout_colour(frames), frame, output);
+    (plain_renderer ? *plain_renderer : renderer).render(frames, frames[frames.centre], frame, output);
+    if (method)
+        method->skip(frame);
 }
 
 Filter::Filter(const UpresDevice &device, Plan plan) : plan_(std::move(plan)), backend_(make_backend(device))
@@ -123,7 +124,11 @@ UpresStatus Filter::pull(UpresFrame &frame)
 
 void Filter::wait()
 {
-    on_backend([&] { backend_->wait(); });
+    on_backend([&] {
+        if (stages_->method)
+            stages_->method->settle();
+        backend_->wait();
+    });
 }
 
 } // namespace upres

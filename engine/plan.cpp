@@ -1,6 +1,7 @@
 #include "engine/plan.h"
 
 #include "engine/boundary.h"
+#include "engine/grain.h"
 #include "engine/methods.h"
 
 namespace upres {
@@ -69,6 +70,8 @@ void validate_choices(const UpresConfig &config)
         fail(UPRES_ERROR_ARGUMENT, "%s has no restore; leave it out", name);
     if (config.restore && !config.model_path && is_clean(config))
         fail_without("restore", nullptr);
+    if (config.grain_table && config.kind != UPRES_UWTDENOISE)
+        fail(UPRES_ERROR_ARGUMENT, "%s removes no grain, but was given a grain table; leave it out", name);
     if (method.check)
         method.check(config);
 }
@@ -96,6 +99,9 @@ Plan make_plan(const UpresDevice &device, UpresConfig config)
         if (plan.model_path.empty())
             fail(UPRES_ERROR_MODEL, "the model file's name is empty; name a file, or leave the model out");
     }
+    if (config.grain_table)
+        plan.grain_table = config.grain_table->table;
+    config.grain_table = nullptr;
     config.input = config.output = nullptr;
     config.model_path = nullptr;
     if (is_clean(config))
@@ -162,6 +168,7 @@ void validate_settings(const UpresFrame &frame, const Plan &plan, const Method *
     require_range("strength", frame.strength, 0, info.has(UPRES_TRAIT_UPSCALES) ? 1 : 2);
     require_range_or_auto("sigma", frame.sigma, 0, 255);
     require_range_or_auto("chroma_sigma", frame.chroma_sigma, 0, 255);
+    require_range("time", frame.time, -grain::most_seconds, grain::most_seconds);
     require_range("sharpness", frame.sharpness, 0, 1);
     if (frame.sharpness == 0 || has_sharpness(plan, method))
         return;

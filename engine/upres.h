@@ -91,6 +91,19 @@ UpresStatus upres_flush(UpresFilter *filter);
 UpresStatus upres_wait(UpresFilter *filter);
 
 /*
+ * A table of the AV1 film grain that matches what uwtdenoise removes, in libaom's format. Give it to a filter
+ * in UpresConfig, and each frame its time. When the stream's format changes, give it to the next filter once
+ * upres_wait() has returned for the last. A filter with a table waits for the GPU once in 256 frames.
+ *
+ * Creating it checks that `path` can be written, and holds nothing or an older table. Only
+ * upres_grain_table_write() changes the file, all at once; call it after upres_wait(). The device supplies
+ * only the log. On failure *table is NULL. A table and its filters may be destroyed in any order.
+ */
+UpresStatus upres_grain_table_create(const UpresDevice *device, const char *path, UpresGrainTable **table);
+UpresStatus upres_grain_table_write(const UpresDevice *device, const UpresGrainTable *table);
+void upres_grain_table_destroy(UpresGrainTable *table);
+
+/*
  * Wavelet transforms of one plane, without a filter. Planes lie in the back end's own memory, are aligned to
  * a sample, and must not overlap; pitches are in bytes, up to 256 Ki. Work on a GPU is queued and not waited
  * for.

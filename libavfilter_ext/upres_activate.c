@@ -12,6 +12,7 @@
 #include "upres_device.h"
 #include "upres_filter.h"
 #include "upres_geometry.h"
+#include "upres_grain.h"
 #include "upres_notices.h"
 
 /* The library has logged the reason already. */
@@ -167,7 +168,7 @@ static int push_frame(AVFilterContext *ctx, const AVFrame *in, AVFrame *props)
 
     if ((ret = ff_upres_identify_frame(ctx, in, &job.in)) < 0 ||
         (ret = ff_upres_select_area(ctx, in, &job.in, &input)) < 0 ||
-        (ret = av_frame_copy_props(props, in)) < 0)
+        (ret = ff_upres_time_grain(ctx, in, &input)) < 0 || (ret = av_frame_copy_props(props, in)) < 0)
         return ret;
     ff_upres_resize_props(ctx, in, &job.in, props);
     ff_upres_resolve_color(ctx, in, &job, props);
@@ -207,7 +208,7 @@ static int step(AVFilterContext *ctx)
 
     if ((status = ff_outlink_get_status(outlink))) {
         ff_inlink_set_status(inlink, status);
-        return ff_upres_close_engine(ctx);
+        return (ret = ff_upres_close_engine(ctx)) < 0 ? ret : ff_upres_end_grain(ctx, status);
     }
 
     if ((ret = ff_inlink_consume_frame(inlink, &in)) > 0) {
@@ -222,7 +223,7 @@ static int step(AVFilterContext *ctx)
     }
 
     if (ff_inlink_acknowledge_status(inlink, &status, &pts)) {
-        if ((ret = drain(ctx)) >= 0)
+        if ((ret = drain(ctx)) >= 0 && (ret = ff_upres_end_grain(ctx, status)) >= 0)
             ff_outlink_set_status(outlink, status, pts);
         return ret;
     }

@@ -10,6 +10,7 @@
 #include "upres_device.h"
 #include "upres_filter.h"
 #include "upres_geometry.h"
+#include "upres_grain.h"
 #include "upres_notices.h"
 
 /* The descriptor of the filter NAME or NAME_cuda, or NULL. */
@@ -50,7 +51,7 @@ av_cold int ff_upres_init(AVFilterContext *ctx)
     s->pending = av_fifo_alloc2(UPRES_MAX_RADIUS + 1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
     if (!s->pending)
         return AVERROR(ENOMEM);
-    if ((ret = ff_upres_check_options(ctx)) < 0)
+    if ((ret = ff_upres_check_options(ctx)) < 0 || (ret = ff_upres_open_grain(ctx)) < 0)
         return ret;
     return ff_upres_check_driver(ctx);
 }
@@ -62,6 +63,7 @@ av_cold void ff_upres_uninit(AVFilterContext *ctx)
     if (s->engine && av_fifo_can_read(s->pending))
         ff_upres_notice_lost_frames(ctx, av_fifo_can_read(s->pending));
     ff_upres_close_engine(ctx);
+    ff_upres_close_grain(ctx);
     av_fifo_freep2(&s->pending);
     av_buffer_unref(&s->cuda_device);
 }

@@ -43,6 +43,9 @@ typedef struct UpresContext {
     int in_color_matrix;  /* an AVColorSpace */
     int out_color_matrix; /* an AVColorSpace */
     int out_range;        /* an AVColorRange */
+    char *grain_path;
+
+    struct UpresGrain *grain; /* NULL without a grain_path */
 
     /* Fixed when the links are configured. */
     UpresDevice device;

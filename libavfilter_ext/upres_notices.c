@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "libavutil/avstring.h"
+#include "libavutil/opt.h"
 #include "libavutil/pixdesc.h"
 
 #include "upres_color.h"
@@ -186,6 +188,66 @@ void ff_upres_notice_frame(AVFilterContext *ctx, const AVFrame *in, const AVFram
                inlink->w, inlink->h, in->width, in->height, result->width, result->height);
     if (s->job.in.pix_fmt != result->pix_fmt)
         notice_format(ctx, in);
+}
+
+/* `idle` is the option's default. */
+static int is_set(AVFilterContext *filter, const char *option, int64_t idle)
+{
+    int64_t value;
+
+    return av_opt_get_int(filter->priv, option, 0, &value) >= 0 && value != idle;
+}
+
+/* ffmpeg's -ss for an output is a trim. */
+static int moves_time(AVFilterContext *filter)
+{
+    const char *name = filter->filter->name;
+
+    if (!strcmp(name, "trim"))
+        return is_set(filter, "start", INT64_MAX) || is_set(filter, "start_pts", AV_NOPTS_VALUE) ||
+               is_set(filter, "start_frame", -1);
+    return av_match_name(name, "setpts,reverse,loop,tpad,concat");
+}
+
+static int changes_samples(const AVFilterLink *from, const AVFilterLink *to)
+{
+    const AVPixFmtDescriptor *before = av_pix_fmt_desc_get(from->format),
+                             *after = av_pix_fmt_desc_get(to->format);
+
+    if (from->w != to->w || from->h != to->h)
+        return !av_match_name(to->src->filter->name, "crop,pad");
+    return !((before->flags | after->flags) & AV_PIX_FMT_FLAG_HWACCEL) &&
+           (before->log2_chroma_w != after->log2_chroma_w || before->log2_chroma_h != after->log2_chroma_h);
+}
+
+/* A filter that spoils the table, unless some way from the link to a sink has none. */
+static const AVFilterContext *spoiler_after(const AVFilterLink *link)
+{
+    AVFilterContext *next = link->dst;
+    const AVFilterContext *spoiler = NULL;
+
+    if (moves_time(next))
+        return next;
+    for (unsigned i = 0; i < next->nb_outputs; i++) {
+        const AVFilterLink *onward = next->outputs[i];
+
+        if (onward->type == AVMEDIA_TYPE_VIDEO &&
+            !(spoiler = changes_samples(link, onward) ? next : spoiler_after(onward)))
+            break;
+    }
+    return spoiler;
+}
+
+void ff_upres_notice_grain(AVFilterContext *ctx)
+{
+    const AVFilterContext *spoiler = spoiler_after(ctx->outputs[0]);
+
+    if (spoiler)
+        av_log(ctx, AV_LOG_WARNING,
+               "The grain table is for the frames that leave this filter, but %s then changes their times, "
+               "size or chroma. Cut, retime and resize before this filter, and convert with its option "
+               "format.\n",
+               spoiler->name);
 }
 
 /* A filter cannot tell a rebuilt graph from one that was stopped early, so the line covers both. */

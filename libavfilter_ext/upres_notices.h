@@ -14,6 +14,9 @@ void ff_upres_notice_links(AVFilterContext *ctx);
 /* About a frame and what is made of it by the context's job. Each is given once. */
 void ff_upres_notice_frame(AVFilterContext *ctx, const AVFrame *in, const AVFrame *out);
 
+/* About a later filter that the grain table does not allow for. */
+void ff_upres_notice_grain(AVFilterContext *ctx);
+
 /* About frames that are still in the look-ahead when the filter is freed. */
 void ff_upres_notice_lost_frames(AVFilterContext *ctx, size_t count);
 

@@ -42,6 +42,7 @@ static const AVOption uwtdenoise_options[] = {
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
     UPRES_MODEL_OPTION("a safetensors file: a network in place of the wavelets"),
+    { "grain_table", "file for the AV1 film grain that matches what is removed", OFFSET(grain_path), AV_OPT_TYPE_STRING, { .str = NULL }, 0, 0, FLAGS },
     { NULL },
 };
 // clang-format on

@@ -6,7 +6,7 @@
 The library is loaded when a filter first needs it. Its log goes to the logger "upres".
 """
 
-from ._errors import ArgumentError, DeviceError, Error, ModelError, OutOfMemoryError
+from ._errors import ArgumentError, DeviceError, Error, FileError, ModelError, OutOfMemoryError
 from ._filter import Filter
 from ._format import Format
 from ._library import Descriptor, filters, version
@@ -16,6 +16,7 @@ __all__ = [
     "Descriptor",
     "DeviceError",
     "Error",
+    "FileError",
     "Filter",
     "Format",
     "ModelError",

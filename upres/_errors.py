@@ -26,6 +26,10 @@ class DeviceError(Error):
     """There is no driver, no GPU or no kernel for it, or a call to the driver failed."""
 
 
+class FileError(Error, OSError):
+    """The grain table cannot be written."""
+
+
 def choose(option: str, name: str, choices: Mapping[str, Value]) -> Value:
     if name not in choices:
         raise ArgumentError(f"{option} is {name!r}, but must be one of: {', '.join(choices)}")

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import dataclasses
 import itertools
+import math
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
@@ -14,6 +15,7 @@ from ._arrays import Allocator, arrays_like
 from ._engine import Engine, primary_context
 from ._errors import ArgumentError, choose
 from ._format import Format, Size, layout_of
+from ._grain import grain_table
 from ._library import Descriptor, Log, filters, library, new
 
 MAX_SCALE = 8
@@ -25,7 +27,7 @@ OWNERS = {
     "restore": "restore",
     "temporal": "radius lookahead",
     "mfsr": "iterations lambda_ blur",
-    "uwtdenoise": "sigma chroma_sigma wavelet levels transform precision stats",
+    "uwtdenoise": "sigma chroma_sigma wavelet levels transform precision stats grain_table frame_rate",
 }
 
 Frame = TypeVar("Frame")
@@ -77,6 +79,8 @@ class Filter:
     transform: Literal["uwt", "dwt"] | None = None
     precision: Literal["fp16", "fp32"] | None = None
     stats: Callable[[tuple[float, ...]], object] | None = None  # gets each frame's noise, before the frame
+    grain_table: str | os.PathLike[str] | None = None  # written when the last result has been taken
+    frame_rate: float | None = None  # for that table; without it, one entry serves the whole stream
 
     def __post_init__(self) -> None:
         self._checked_config()
@@ -119,7 +123,8 @@ class Filter:
                     self.stats(noise[: 1 if in_layout.family == "gray" else 3])
                 yield frame
 
-        with primary_context(gpu or 0) as context:
+        times = (float(number / self.frame_rate) if self.frame_rate else 0 for number in itertools.count())
+        with grain_table(self.grain_table) as config.grain_table, primary_context(gpu or 0) as context:
             device = self._device(on_gpu=gpu is not None or self.name.endswith("_cuda"))
             device.cuda_context, device.cuda_stream = context, stream
             pictures = (_picture.read(frame, in_layout, gpu, stream) for frame in frames)
@@ -132,7 +137,7 @@ class Filter:
                 )
                 with contextlib.closing(Engine(device, config)) as engine:
                     for picture in run:
-                        engine.push(picture, self._frame_settings())
+                        engine.push(picture, self._frame_settings() | {"time": next(times)})
                         yield from results(engine, out_size)
                     engine.flush()
                     yield from results(engine, out_size)
@@ -172,6 +177,8 @@ class Filter:
             raise ArgumentError("scale and size contradict each other; give one of them")
         if self.scale is not None and not 1 <= self.scale <= MAX_SCALE:
             raise ArgumentError(f"scale is {self.scale}, but must be from 1 to {MAX_SCALE}")
+        if self.frame_rate is not None and not 0 < self.frame_rate < math.inf:
+            raise ArgumentError(f"frame_rate is {self.frame_rate}, but must be a number above 0")
         if self.size is not None and len(self.size) != 2:
             raise ArgumentError(f"size is {self.size!r}, but must be a width and a height")
 

@@ -5,6 +5,7 @@ from ctypes import (
     POINTER,
     Structure,
     c_char_p,
+    c_double,
     c_float,
     c_int,
     c_size_t,
@@ -26,7 +27,7 @@ def _ints(names: str) -> list[tuple[str, Any]]:
 AUTO = -1
 
 # Each table holds the constants that begin with UPRES_ and its own name.
-ERROR = {"argument": -1, "model": -2, "memory": -3, "device": -4, "internal": -5}
+ERROR = {"argument": -1, "model": -2, "memory": -3, "device": -4, "internal": -5, "file": -6}
 LOG = _numbered("error warning info verbose")
 BACKEND = _numbered("cpu cuda")
 MEMORY = _numbered("host cuda")
@@ -84,6 +85,7 @@ class UpresConfig(Structure):
         ("lambda", c_float),
         ("blur", c_float),
         *_ints("wavelet levels transform precision stats source restore dither reserved"),
+        ("grain_table", c_void_p),
     ]
 
 
@@ -101,6 +103,7 @@ class UpresFrame(Structure):
         ("reserved", c_int),
         ("sharpness", c_float),
         ("reserved_2", c_int),
+        ("time", c_double),
     ]
 
 
@@ -115,7 +118,7 @@ class UpresDescriptor(Structure):
     ]
 
 
-# The result's type, then the parameters'. A filter is a void pointer.
+# The result's type, then the parameters'. A filter or a grain table is a void pointer.
 FUNCTIONS: dict[str, list[Any]] = {
     "upres_version": [c_char_p],
     "upres_descriptor": [POINTER(UpresDescriptor), c_int],
@@ -133,4 +136,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "upres_pull": [c_int, c_void_p, POINTER(UpresFrame)],
     "upres_flush": [c_int, c_void_p],
     "upres_wait": [c_int, c_void_p],
+    "upres_grain_table_create": [c_int, POINTER(UpresDevice), c_char_p, POINTER(c_void_p)],
+    "upres_grain_table_write": [c_int, POINTER(UpresDevice), c_void_p],
+    "upres_grain_table_destroy": [None, c_void_p],
 }

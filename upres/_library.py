@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from . import _header
-from ._errors import ArgumentError, DeviceError, Error, ModelError, OutOfMemoryError
+from ._errors import ArgumentError, DeviceError, Error, FileError, ModelError, OutOfMemoryError
 
 SONAME = "libupres.so.1"
 LOG_LEVELS = {"error": logging.DEBUG, "warning": logging.WARNING, "info": logging.INFO}  # errors are raised
@@ -23,6 +23,7 @@ EXCEPTIONS: dict[int, type[Error]] = {
     _header.ERROR["model"]: ModelError,
     _header.ERROR["memory"]: OutOfMemoryError,
     _header.ERROR["device"]: DeviceError,
+    _header.ERROR["file"]: FileError,
 }
 
 Struct = TypeVar("Struct", bound=ctypes.Structure)

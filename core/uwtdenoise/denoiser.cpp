@@ -1,5 +1,6 @@
 #include "core/uwtdenoise/denoiser.h"
 
+#include "core/grain/recorder.h"
 #include "core/uwtdenoise/meter.h"
 #include "core/uwtdenoise/remover.h"
 
@@ -16,6 +17,8 @@ public:
         const Surroundings around{backend, plan_, settings_, *stages_, aligner_, meter_.noise()};
         remover_ = settings.learned ? make_network_remover(around, parts.compensate)
                                     : make_wavelet_remover(around, std::move(parts.lifting));
+        if (plan.grain_table)
+            grain_.emplace(backend, plan, settings.kind.sample, std::move(parts.grain));
     }
 
     void admit(const Window &window) override { aligner_.admit(window); }
@@ -25,18 +28,34 @@ public:
         const Volume volume = aligner_.volume_of(window);
         meter_.run(volume, frame);
         aligner_.align(volume, meter_.guide_noise(aligner_.guide()));
-        finish(volume, remover_->run(volume), frame.strength, targets);
+        finish(volume, remover_->run(volume), frame, targets);
         if (plan_.config.stats)
             meter_.report(frame);
     }
 
-private:
-    void finish(const Volume &volume, const Denoised &denoised, float strength, const Targets &targets)
+    void skip(const UpresFrame &frame) override
     {
-        FinishArgs args{{}, volume.count, {lesser(strength, 1.0f), plan_.config.view == UPRES_VIEW_NOISE}};
+        if (grain_)
+            grain_->skip(frame.time);
+    }
+
+    void settle() override
+    {
+        if (grain_)
+            grain_->deliver();
+    }
+
+private:
+    void finish(const Volume &volume, const Denoised &denoised, const UpresFrame &frame,
+                const Targets &targets)
+    {
+        FinishArgs args{
+            {}, volume.count, {lesser(frame.strength, 1.0f), plan_.config.view == UPRES_VIEW_NOISE}};
         for (int component = 0; component < volume.count; component++)
             args.components[component] = {volume.stacks[component].centre, denoised.merged[component],
                                           denoised.removed[component], targets[component]};
+        if (grain_)
+            grain_->measure(args, frame.time);
         stages_->finish(args);
     }
 
@@ -46,6 +65,7 @@ private:
     flow::Aligner aligner_;
     Meter meter_;
     std::unique_ptr<Remover> remover_;
+    std::optional<grain::Recorder> grain_;
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "core/uwtdenoise/denoiser.h"
 #include "cpu/flow/stages.h"
 #include "cpu/fusion/compensate.h"
+#include "cpu/grain/survey.h"
 #include "cpu/runtime/pixels.h"
 #include "cpu/uwtdenoise/passes.h"
 #include "cpu/wavelet/stages.h"
@@ -158,6 +159,8 @@ std::unique_ptr<Method> make_uwtdenoise(Device &device, const Plan &plan)
         parts.lifting = make_wavelet_stages(device, settings.kind, width);
     if (settings.learned)
         parts.compensate = make_compensate(device);
+    if (plan.grain_table)
+        parts.grain = make_grain_survey(device);
     return make_denoiser(device, plan, settings, std::move(parts));
 }
 

@@ -5,6 +5,7 @@
 #include "cuda/flow/blocks.h"
 #include "cuda/flow/stages.h"
 #include "cuda/fusion/compensate.h"
+#include "cuda/grain/survey.h"
 #include "cuda/uwtdenoise/blocks.h"
 #include "cuda/wavelet/stages.h"
 
@@ -131,6 +132,8 @@ std::unique_ptr<Method> make_uwtdenoise(Device &device, const Plan &plan)
         parts.lifting = make_wavelet_stages(device, settings.kind);
     if (settings.learned)
         parts.compensate = make_compensate(device);
+    if (plan.grain_table)
+        parts.grain = make_grain_survey(device);
     return make_denoiser(device, plan, settings, std::move(parts));
 }
 

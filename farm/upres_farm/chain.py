@@ -32,7 +32,8 @@ SPLITTABLE = (
 # For a stock CUDA filter when NVDEC cannot decode the input. NVENC takes each of these formats.
 _UPLOAD = "format=nv12|p010le|yuv444p|yuv444p16le,hwupload_cuda"
 _FILE_OPTIONS = ("model", "file", "psfile")  # files that a filter reads
-_WRITTEN_FILES = ("grain_table", "plot")
+_WRITTEN_FILES = ("plot",)
+_PAST_DITHER = "17"  # the first position of uwtdenoise's options that name files
 
 # Names in FFmpeg's expressions whose value depends on the frame's place in the run.
 _HISTORY = frozenset({"n", "t", "pts", "pos", "time", "random", "randomi", "st", "ld"})
@@ -110,6 +111,10 @@ class Filter:
     def files(self) -> list[str]:
         keys = (*_FILE_OPTIONS, "0") if self.name in {"lut1d", "lut3d"} else _FILE_OPTIONS
         return [self.options[key] for key in keys if self.options.get(key)]
+
+    def may_write_grain(self) -> bool:
+        keys = {"grain_table", "/grain_table", _PAST_DITHER}
+        return self.name.removesuffix("_cuda") == "uwtdenoise" and not keys.isdisjoint(self.options)
 
     def diffuses_errors(self) -> bool:
         is_named = self.options.get("sws_dither") in {"ed", "3"}

@@ -119,6 +119,11 @@ def _requests(arguments: argparse.Namespace, chain: Chain, outputs: Sequence[Sec
         requests.append(Request(video, targets, *shared))
     if len(requests[0].videos) > 1 and any(target.discards for target in requests[0].targets):
         raise FarmError("-f null cannot be one of several outputs")
+    if any(item.may_write_grain() for item in requests[0].all_filters.filters):
+        raise FarmError(
+            "uwtdenoise's grain_table is written by one run over one whole file, so run that step with ffmpeg; "
+            "if no table was meant, give the options after dither by name"
+        )
     check_outputs(requests)
     if arguments.report not in {None, "-"}:
         _check_report(Path(arguments.report), requests)

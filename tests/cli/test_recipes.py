@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from support.ffmpeg import X264, command_line, execute, ffmpeg
+from support.ffmpeg import X264, command_line, execute, ffmpeg, raw_input
+from support.grain import added_grain, grainy, needs_av1
 from support.network import free_port
 from support.settings import FFPROBE, ON_GPU, ROOT
 from support.standin import traced
@@ -100,6 +101,17 @@ def test_archive_of_a_source_that_nvdec_cannot_decode(tmp_path):
     ffmpeg(*interlaced, *TONE, "-c:v", "prores_ks", "-flags", "+ildct", tmp_path / "tape.mov")
     streams = cook(recipe("SD archive", 1), tmp_path, "master.mp4")
     assert streams == [Stream((1440, 1080), 2 * FRAMES, deep=True)]
+
+
+def test_av1_gets_its_grain_back(tmp_path):
+    needs_av1()
+    video, noise = grainy(6)
+    ffmpeg(*raw_input(video, tmp_path / "film.raw"), *TONE, *X264, tmp_path / "film.mp4")
+    for step in range(2):
+        run = ffmpeg(*recipe("AV1 with film grain", step), cwd=tmp_path)
+        assert not run.lines(r"\[Parsed_.*\[warning\]")
+    grain = added_grain(tmp_path / "film-av1.mkv", "yuv420p10", video.size, len(video))
+    assert grain.luma.std() / 4 == pytest.approx(noise.luma.std(), rel=0.15)
 
 
 def test_ladder_has_three_rungs(tmp_path):

@@ -153,6 +153,10 @@ def test_format_of_several_files_is_refused():
         ("in/a.mp4 out.mkv -- -an other.mkv", "not an option"),
         ("in/a.mp4 out.mkv -- -c:m:language:eng aac", "by type or number"),
         ("in/a.mp4 out.mkv --vf scale_cuda=64:48", "scale_cuda has no CPU twin"),
+        ("in/a.mp4 out.mkv --vf uwtdenoise_cuda@a=5:grain_table=t", "run that step with ffmpeg"),
+        ("in/a.mp4 out.mkv --vf split[a][b];[a]uwtdenoise=/grain_table=t[c];[b][c]hstack", "grain_table"),
+        ("in/a.mp4 out.m3u8 -- --rung -vf uwtdenoise=grain_table=t", "grain_table"),
+        (f"in/a.mp4 out.mkv --vf uwtdenoise={'0:' * 18}t", "after dither by name"),
     ],
 )
 def test_refusal(words, message, capsys, monkeypatch):

@@ -132,7 +132,7 @@ def test_overlaps_add_along_a_chain():
         ("scale=w=64+2*t:h=64:eval=frame", "frame to frame"),
         ("scale=/w=width.txt", "from a file"),
         ("yadif=0:-1:1,bwdif", "one deinterlacer"),
-        ("uwtdenoise=grain_table=grain.txt", "writes one grain_table"),
+        ("curves=plot=curves.plt", "writes one plot"),
         ("sidedata=select:A53_CC", "drops frames"),
         ("scale=sws_dither=ed,format=monob", "error diffusion"),
         ("format=rgb8,format=yuv444p", "error diffusion"),

@@ -36,7 +36,7 @@ def holds(c_type, kind):
     if kind in (ctypes.c_void_p, ctypes.c_char_p, _header.LogCallback):
         return f"std::is_pointer_v<{c_type}>"
     test = f"std::is_integral_v<{c_type}> || std::is_enum_v<{c_type}>"
-    test = f"std::is_floating_point_v<{c_type}>" if kind is ctypes.c_float else test
+    test = f"std::is_floating_point_v<{c_type}>" if kind in (ctypes.c_float, ctypes.c_double) else test
     return f"({test}) && sizeof({c_type}) == {ctypes.sizeof(kind)}"
 
 

@@ -160,6 +160,15 @@ void run_wavelet_options(UpresConfig config)
             }
 }
 
+// The table is never written.
+void run_grain_table(UpresConfig config)
+{
+    count(upres_grain_table_create(&device, "grain.tbl", &config.grain_table), "a grain table");
+    for (const int side : {32, UPRES_MAX_INPUT_SIDE})
+        run(config, semi_planar(side, side, 8), planar(side, side, 10));
+    upres_grain_table_destroy(config.grain_table);
+}
+
 void run_preset(const UpresDescriptor &filter, UpresConfig config)
 {
     const bool upscales = filter.traits & UPRES_TRAIT_UPSCALES;
@@ -199,8 +208,10 @@ void run_filter(const UpresDescriptor &filter)
     UpresConfig config = defaults(filter.kind);
     config.preset = UPRES_PRESET_FAST;
     run_conversions(config);
-    if (filter.kind == UPRES_UWTDENOISE)
+    if (filter.kind == UPRES_UWTDENOISE) {
         run_wavelet_options(config);
+        run_grain_table(config);
+    }
 }
 
 // A combination that the library refuses is no job.

@@ -1,0 +1,25 @@
+// The file that a grain table goes to. It is replaced whole or not at all.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace upres::grain {
+
+class TableFile {
+public:
+    // Fails now if write() is bound to, or if it would replace anything but a table. It leaves no file.
+    explicit TableFile(const char *path);
+
+    void write(const std::string &content) const;
+
+private:
+    // Makes a new file beside the table's, and gives its name.
+    std::string write_draft(const std::string &content) const;
+    [[noreturn]] void refuse(const std::string &cause) const;
+
+    std::string name_;           // as it was given
+    std::filesystem::path path_; // absolute, and behind any links
+};
+
+} // namespace upres::grain
