@@ -33,9 +33,9 @@ public:
         const UpresFormat &format = around.plan.input;
         const bool is_420 = is_chroma(format, 1) && format.chroma_shift_x == 1 && format.chroma_shift_y == 1;
         together_ = is_420 ? 3 : 1;
-        std::vector<Size> sizes;
+        std::vector<Size> sizes(colour_components(format));
         for (int component = 0; component < colour_components(format); component++)
-            sizes.push_back(grid_of(format, component).size());
+            sizes[component] = grid_of(format, component).size();
         for (size_t first = 0; first < sizes.size(); first += together_)
             if (runners_.empty() || !(runners_.back().size == sizes[first]))
                 runners_.emplace_back(around, compensate, model, sizes[first], is_420);

@@ -121,8 +121,8 @@ def _requests(arguments: argparse.Namespace, chain: Chain, outputs: Sequence[Sec
         raise FarmError("-f null cannot be one of several outputs")
     if any(item.may_write_grain() for item in requests[0].all_filters.filters):
         raise FarmError(
-            "uwtdenoise's grain_table is written by one run over one whole file, so run that step with ffmpeg; "
-            "if no table was meant, give the options after dither by name"
+            "uwtdenoise's grain_table is written by one run over one whole file, so run that step with "
+            "ffmpeg; if no table was meant, give the options after dither by name"
         )
     check_outputs(requests)
     if arguments.report not in {None, "-"}:

@@ -4,8 +4,9 @@ import gzip
 
 import numpy as np
 import pytest
+from standin.model_files import write_fusion
 from support.ffmpeg import NULL, process, refusal
-from support.filters import LUTSR
+from support.filters import LUTSR, SRCNN
 from support.settings import ROOT
 from support.video import Video, flat, same
 
@@ -18,14 +19,16 @@ def stored_model(kind):
     return (VECTORS / f"{STORED[kind][0]}.safetensors.gz").read_bytes()
 
 
-def test_a_stored_model_runs_packed_or_plain(model_filter, tmp_path):
-    name, input_name, (height, width) = STORED[model_filter.twin_name]
+@pytest.mark.both
+@pytest.mark.parametrize("subject", [LUTSR, SRCNN], ids=repr)
+def test_a_stored_model_runs_packed_or_plain(subject, tmp_path):
+    name, input_name, (height, width) = STORED[subject.twin_name]
     video = Video("gray", [np.fromfile(VECTORS / input_name, np.uint8).reshape(1, height, width)])
     expected = np.fromfile(VECTORS / f"{name}.u16", "<u2").reshape(1, 2 * height, 2 * width) / 256
     plain = tmp_path / "my model, café.safetensors"
-    plain.write_bytes(gzip.decompress(stored_model(model_filter.twin_name)))
+    plain.write_bytes(gzip.decompress(stored_model(subject.twin_name)))
     results = process(
-        *(model_filter.job(video, model=path) for path in (VECTORS / f"{name}.safetensors.gz", plain))
+        *(subject.job(video, model=path) for path in (VECTORS / f"{name}.safetensors.gz", plain))
     )
     assert same(*results)
     assert np.abs(results[0].luma - np.minimum(expected, 255)).max() <= 1
@@ -42,29 +45,37 @@ def test_a_table_that_numpy_saved(tmp_path):
     assert (result.luma == video.luma.repeat(3, axis=1).repeat(3, axis=2)).all()
 
 
+def sound_model(subject, folder):
+    """Unpacked, and for x2 if the filter enlarges."""
+    kind = subject.twin_name
+    if kind in STORED:
+        return gzip.decompress(stored_model(kind))
+    write_fusion(folder / kind, kind, subject.factor)
+    return (folder / kind).read_bytes()
+
+
 def with_nan(content):
-    """A float32 NaN in place of the first tensor's first value."""
+    """Bits that are a NaN in any float type, in place of the first tensor's first value."""
     start = 8 + int.from_bytes(content[:8], "little")
-    return content[:start] + np.float32("nan").tobytes() + content[start + 4 :]
+    return content[:start] + b"\xff" * 4 + content[start + 4 :]
 
 
 @pytest.mark.host
 def test_a_bad_model_is_refused_with_the_cause(model_filter, tmp_path):
-    kind = model_filter.twin_name
-    sound = gzip.decompress(stored_model(kind))
+    sound = sound_model(model_filter, tmp_path)
     cases = [
-        (None, 2, "No such file"),
-        (sound[:-9], 2, "truncated"),
-        (sound, 3, "scale is 2"),
-        (stored_model("srcnn" if kind == "lutsr" else "lutsr"), 2, "kind"),
-        (with_nan(sound), 2, "NaN"),
-        ((1 << 60).to_bytes(8, "little") + sound[8:], 2, "header"),
+        (None, {}, "No such file"),
+        (sound[:-9], {}, "truncated"),
+        (stored_model("srcnn" if model_filter == LUTSR else "lutsr"), {}, "kind"),
+        (with_nan(sound), {}, "NaN"),
+        ((1 << 60).to_bytes(8, "little") + sound[8:], {}, "header"),
     ]
-    for number, (content, scale, cause) in enumerate(cases):
+    if model_filter.twin_name in STORED:  # a network of format 2 is resampled to any size
+        cases.append((sound, {"scale": 3}, "scale is 2"))
+    for number, (content, options, cause) in enumerate(cases):
         path = tmp_path / f"{number}.safetensors"
         if content:
             path.write_bytes(content)
-        log = refusal(
-            "-f", "lavfi", "-i", "color=s=16x16:d=0.04", "-vf", model_filter(scale=scale, model=path), *NULL
-        )
+        chain = model_filter(model=path, **options)
+        log = refusal("-f", "lavfi", "-i", "color=s=16x16:d=0.04", "-vf", chain, *NULL)
         assert cause in log and str(path) in log

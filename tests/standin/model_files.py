@@ -89,8 +89,10 @@ def write_fusion(path, kind, scale):
     for _ in range(9):
         features = net.conv(features, 64, activation="centred_relu")
     chroma = net.conv(features, 2 * scale**2)
-    net.graph.outputs = [net.shuffle(features, 2 * scale), net.add("depth_to_space", chroma, block=scale) if scale > 1 else chroma]
-    save(Network(net.graph, scale, "yuv420", "centred", kind=kind, pool=pool), path)
+    if scale > 1:
+        chroma = net.add("depth_to_space", chroma, block=scale)
+    net.graph.outputs = [net.shuffle(features, 2 * scale), chroma]
+    save(Network(net.graph, scale, "yuv420", "centred", kind, {"pool": pool}), path)
 
 
 def write_weighted_tables(path, scale):

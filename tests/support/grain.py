@@ -51,5 +51,8 @@ def needs_av1() -> None:
 def added_grain(path: Path, pix_fmt: str, size: tuple[int, int], frames: int) -> Video:
     """The decoded frames less those that dav1d gives when it only reports the grain."""
     raw = ["-an", "-fps_mode", "passthrough", "-f", "rawvideo", "-"]
-    runs = [ffmpeg("-c:v", "libdav1d", *how, "-i", path, *raw) for how in ([], ["-export_side_data", "film_grain"])]
+    runs = [
+        ffmpeg("-c:v", "libdav1d", *how, "-i", path, *raw)
+        for how in ([], ["-export_side_data", "film_grain"])
+    ]
     return difference(*(Video.from_raw(run.stdout, pix_fmt, size, frames) for run in runs))
