@@ -55,9 +55,9 @@ UPRES_INLINE float variance_of(const Block &block)
 }
 
 // Takes from a difference what a small error in the motion explains: its part along the sum's slope,
-// across (Stride 1) or down (Stride 8).
+// across (Stride 1) or down (Stride 8). Returns the variance of that part.
 template <int Stride>
-UPRES_INLINE void remove_shift(Block &difference, const Block &sum)
+UPRES_INLINE float remove_shift(Block &difference, const Block &sum)
 {
     const auto slope = [&](int i) {
         const int place = i / Stride % block_side;
@@ -73,6 +73,7 @@ UPRES_INLINE void remove_shift(Block &difference, const Block &sum)
     UPRES_UNROLL
     for (int i = 0; i < block_area; i++)
         difference[i] -= shift * slope(i);
+    return shift * along * (1.0f / (block_area - 1));
 }
 
 } // namespace upres::uwtdenoise

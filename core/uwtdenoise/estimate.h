@@ -1,8 +1,6 @@
 // The second step of the noise estimate: from a component's histograms to its Noise.
 #pragma once
 
-#include <cmath>
-
 #include "core/uwtdenoise/survey.h"
 
 namespace upres::uwtdenoise {
@@ -38,8 +36,12 @@ public:
                  [&](int i) { measure_bin(histograms, i / brightness_bins, i % brightness_bins); });
         together(domains * texture_bins,
                  [&](int i) { count_texture(histograms, i / texture_bins, i % texture_bins); });
-        together(domains * block_area,
-                 [&](int i) { sum_spectrum(histograms, i / block_area, i % block_area); });
+        together(domains * block_area + 1, [&](int i) {
+            if (i < domains * block_area)
+                sum_spectrum(histograms, i / block_area, i % block_area);
+            else
+                sum_traits(histograms);
+        });
         together(domains, [&](int domain) { summarise(domain); });
         together(1, [&](int) { decide(noise, request); });
         together(block_area, [&](int i) {
@@ -102,19 +104,38 @@ private:
         views_[domain].by_texture[texture] = static_cast<float>(count);
     }
 
-    UPRES_INLINE void sum_spectrum(const Histograms &histograms, int domain, int frequency)
+    // The mean of value(texture bin), which is a sum over the bin's blocks, for the flatter blocks.
+    template <typename Value>
+    UPRES_INLINE static float mean_of_flatter(const View &view, const Value &value)
     {
-        View &view = views_[domain];
         float all = 0;
         for (const float count : view.blocks)
             all += count;
-        float taken = 0, sum = least_variance;
+        float taken = 0, sum = 0;
         for (int bin = 0; bin < texture_bins; bin++) {
             const float wanted = taken < 4 * flattest(all) ? 1 : 0;
             taken += wanted * view.by_texture[bin];
-            sum += wanted * static_cast<float>(histograms.spectrum[domain][bin][frequency]);
+            sum += wanted * value(bin);
         }
-        view.spectrum[frequency] = sum;
+        return sum / greater(taken, 1.0f);
+    }
+
+    UPRES_INLINE void sum_spectrum(const Histograms &histograms, int domain, int frequency)
+    {
+        const auto power = [&](int bin) {
+            return static_cast<float>(histograms.spectrum[domain][bin][frequency]) * texture_floor(bin);
+        };
+        views_[domain].spectrum[frequency] = least_variance + mean_of_flatter(views_[domain], power);
+    }
+
+    UPRES_INLINE void sum_traits(const Histograms &histograms)
+    {
+        magnitude_ = mean_of_flatter(views_[in_time], [&](int bin) {
+            return static_cast<float>(histograms.magnitude[in_time][bin]) * root(texture_floor(bin));
+        });
+        evenness_ = mean_of_flatter(views_[in_time], [&](int bin) {
+            return static_cast<float>(histograms.evenness[in_time][bin]) * (1 / tally_steps);
+        });
     }
 
     UPRES_INLINE void summarise(int domain)
@@ -156,6 +177,22 @@ private:
         }
     }
 
+    // An encoder keeps noise in a few large coefficients of some blocks, which stand out of the mean level.
+    // This is how far their magnitudes fall short of those of Gaussian noise: 0 to about 0.4.
+    UPRES_INLINE float patchiness() const
+    {
+        const View &time = views_[in_time];
+        constexpr float mean_magnitude = 0.7979f; // of a Gaussian, in sigmas
+        float gaussian = 0;
+        UPRES_UNROLL
+        for (int i = 1; i < block_area; i++)
+            gaussian += mean_magnitude * root(time.spectrum[i]);
+        // What motion leaves of texture is patchy too. It dominates in clean video, and with no flat place.
+        const float sigma = root(time.variance);
+        const float flat = lesser(sigma / root(greater(views_[in_space].variance, least_variance)), 1.0f);
+        return greater(1 - magnitude_ / gaussian, 0.0f) * flat * clamp(sigma - 0.8f, 0.0f, 1.0f);
+    }
+
     UPRES_INLINE void decide(Noise &noise, Request request)
     {
         const View &time = views_[in_time];
@@ -174,8 +211,10 @@ private:
         const bool automatic = request.sigma == UPRES_AUTO;
         // Too low a level costs far more than too high a one. And motion search partly fits coarse noise,
         // which hides some of it from the survey and keeps it in the merge.
-        const float hidden = follows ? 1.3f * view.coarseness : 0;
-        const float boost = request.boost * (automatic ? 1.1f + hidden : 1);
+        const float margin = follows ? (1.1f + 1.6f * view.coarseness) * (1 + 6.5f * patchiness()) : 1.1f;
+        const float boost = request.boost * (automatic ? margin : 1);
+        constexpr float even = 0.85f; // a little below what chance gives for new noise in every frame
+        noise.fresh = automatic && follows ? clamp(1 - 1.45f * (even - evenness_), 0.1f, 1.0f) : 1;
         for (int bin = 0; bin < brightness_bins; bin++) {
             // A brightness that few blocks have leans on the typical one.
             constexpr float prior_blocks = 10;
@@ -188,6 +227,7 @@ private:
     }
 
     View views_[domains];
+    float magnitude_, evenness_; // of the flatter blocks in time
     int chosen_;
     Block shape_;
 };

@@ -98,7 +98,10 @@ public:
         return centre_[i] - mid_grey + sum_[i] * quotient(1, weight_sum_);
     }
 
-    UPRES_INLINE float variance_left() const { return quotient(variance_, weight_sum_); }
+    UPRES_INLINE float variance_left(const Noise &noise) const
+    {
+        return quotient(variance_, 1 + noise.fresh * (weight_sum_ - 1));
+    }
 
 private:
     Place place_;

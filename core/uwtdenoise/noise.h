@@ -29,6 +29,7 @@ struct Responses {
 struct Noise : flow::NoiseCurve {
     Block spectrum; // all 1 for white noise
     float filtered[filter_count];
+    float fresh;          // the share of the neighbours that bring noise of their own
     float measured_sigma; // for the statistics; the rest follows the caller's sigma if there is one
 };
 

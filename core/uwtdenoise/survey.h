@@ -6,7 +6,10 @@
 // space, they are the block beside it and the block itself.
 #pragma once
 
+#include <cmath>
+
 #include "core/uwtdenoise/block_measures.h"
+#include "core/uwtdenoise/links.h"
 
 namespace upres::uwtdenoise {
 
@@ -37,6 +40,8 @@ struct alignas(16) Histograms {
     uint32_t blocks[domains][brightness_bins][texture_bins];
     uint32_t variance[domains][brightness_bins][texture_bins];
     uint32_t spectrum[domains][texture_bins][block_area];
+    uint32_t magnitude[domains][texture_bins];
+    uint32_t evenness[domains][texture_bins];
 };
 
 // What one block adds to them.
@@ -44,7 +49,19 @@ struct Tally {
     int brightness, texture; // bins
     uint32_t variance;
     uint32_t spectrum[block_area];
+    uint32_t magnitude; // the sum of the spectrum's roots
+    uint32_t evenness;  // of its Links, in 1/256; only in time
 };
+
+// On the GPU this is approximate, like quotient().
+UPRES_INLINE float root(float value)
+{
+#ifdef __CUDA_ARCH__
+    return value * rsqrtf(greater(value, least_variance));
+#else
+    return sqrtf(value);
+#endif
+}
 
 UPRES_INLINE Domain domain_of(int pass)
 {
@@ -65,44 +82,36 @@ struct SurveyArgs {
     Histograms *histograms; // one for each component
 };
 
-// The nearest of `reach` frames on one side that does not repeat the block at `place`, or 0 if all do. Film
-// at 60 frames a second and animation show a picture three times, and its repeats say nothing about the
-// noise.
-UPRES_INLINE int first_fresh_step(const Stack &stack, int side, int reach, Place place)
-{
-    for (int step = 0; step < reach; step++) {
-        const auto changed = [&](int x, int y) {
-            return stack.neighbours[side][step].at(place.left + x, place.top + y) !=
-                   stack.centre.at(place.left + x, place.top + y);
-        };
-        int changes = 0; // the two diagonals are enough to tell
-        UPRES_UNROLL
-        for (int i = 0; i < block_side; i++)
-            changes += changed(i, i) + changed(block_side - 1 - i, i);
-        if (changes > 0)
-            return step;
-    }
-    return 0;
-}
+// What the comparison in time finds besides its two signals.
+struct Match {
+    flow::Vector motion{0, 0};
+    float misfit = 0; // the variance that an error of the motion explained
+    float evenness = 0;
+};
 
-// `difference` holds the block at `place`. Finds its match on one side, `motion` away, and leaves their
-// difference and their sum, scaled to have the noise of one frame. False if there is no match.
-UPRES_INLINE bool compare_in_time(Block &difference, Block &sum, flow::Vector &motion, const SurveyArgs &args,
+// `difference` holds the block at `place`. Finds its match in the nearest frame on one side that is no
+// repeat, and leaves their difference and their sum, scaled to have the noise of one frame. False if there is
+// no match.
+UPRES_INLINE bool compare_in_time(Block &difference, Block &sum, Match &match, const SurveyArgs &args,
                                   const Stack &stack, int side, Place place)
 {
     constexpr float middle = (block_side - 1) / 2.0f;
     constexpr float root_half = 0.707106781f;
-    const flow::Path &path = args.volume.paths[side];
-    const int reach = path.reach();
-    if (reach == 0)
+    const Links links(args.volume, stack, place);
+    const int step = links.first_fresh(side);
+    if (step < 0)
         return false;
-    const int step = first_fresh_step(stack, side, reach, place);
-    motion = stack.to_samples(path.steps[step].at(
-        stack.to_picture(static_cast<float>(place.left) + middle, static_cast<float>(place.top) + middle)));
+    match.evenness = links.evenness();
+    const flow::Vector start =
+        stack.to_picture(static_cast<float>(place.left) + middle, static_cast<float>(place.top) + middle);
+    flow::Vector end = start;
+    for (int i = 0; i <= step; i++)
+        end = args.volume.paths[side].advance(end, i);
+    match.motion = stack.to_samples(end - start);
     Patch matches[4];
     for (int i = 0; i < 4; i++) {
         const Place cell{place.left + i % 2 * cell_side, place.top + i / 2 * cell_side};
-        if (!cell.load(matches[i], stack.neighbours[side][step], *args.interpolator, motion))
+        if (!cell.load(matches[i], stack.neighbours[side][step], *args.interpolator, match.motion))
             return false;
     }
     fill_block(sum, [&](int x, int y) {
@@ -110,12 +119,12 @@ UPRES_INLINE bool compare_in_time(Block &difference, Block &sum, flow::Vector &m
     });
     UPRES_UNROLL
     for (int i = 0; i < block_area; i++) {
-        const float block = difference[i], match = sum[i];
-        difference[i] = root_half * (block - match);
-        sum[i] = root_half * (block + match);
+        const float block = difference[i], found = sum[i];
+        difference[i] = root_half * (block - found);
+        sum[i] = root_half * (block + found);
     }
-    remove_shift<1>(difference, sum);
-    remove_shift<block_side>(difference, sum);
+    match.misfit = remove_shift<1>(difference, sum);
+    match.misfit += remove_shift<block_side>(difference, sum);
     return true;
 }
 
@@ -135,7 +144,7 @@ UPRES_INLINE bool survey_block(Tally &tally, const SurveyArgs &args, int compone
     const Place place{number % across * block_side, number / across * block_side};
 
     Block measured, flat;
-    flow::Vector motion{0, 0};
+    Match match;
     load_block(measured, stack.centre, place.left, place.top);
     if (is_noiseless(measured))
         return false;
@@ -143,14 +152,14 @@ UPRES_INLINE bool survey_block(Tally &tally, const SurveyArgs &args, int compone
     if (!timed)
         load_block(flat, stack.centre, place.left + (number % across + 1 < across ? block_side : -block_side),
                    place.top);
-    if (timed ? !compare_in_time(measured, flat, motion, args, stack, pass, place) : is_noiseless(flat))
+    if (timed ? !compare_in_time(measured, flat, match, args, stack, pass, place) : is_noiseless(flat))
         return false;
     const float texture = variance_of(flat);
 
     // Interpolation has weakened the match's half of the noise, and the shifts took 2 of 63 degrees of
     // freedom.
-    const auto &kept_across = args.interpolator->kept[Interpolator::phase(motion.x)];
-    const auto &kept_down = args.interpolator->kept[Interpolator::phase(motion.y)];
+    const auto &kept_across = args.interpolator->kept[Interpolator::phase(match.motion.x)];
+    const auto &kept_down = args.interpolator->kept[Interpolator::phase(match.motion.y)];
     const float restored = timed ? 2 * 63.0f / 61 : 2;
     cosine_transform(measured);
     float variance = 0;
@@ -166,15 +175,24 @@ UPRES_INLINE bool survey_block(Tally &tally, const SurveyArgs &args, int compone
 
     const float brightness = stack.brightness(place.left + 2, place.top + 2, 3);
     tally.brightness = lesser(static_cast<int>(brightness * (1 / codes_per_bin)), brightness_bins - 1);
-    tally.texture = texture_bin(texture);
+    // Where the motion is off, texture stays in the difference even after the shift. The misfit tells where,
+    // and it too is independent of the noise that is measured.
+    constexpr float misfit_weight = 40;
+    tally.texture = texture_bin(texture + misfit_weight * match.misfit);
     const float scale = tally_steps / texture_floor(tally.texture);
     const auto steps = [&](float value) {
         return static_cast<uint32_t>(lesser(value * scale + 0.5f, max_tally));
     };
     tally.variance = steps(variance);
+    float magnitude = 0.5f;
     UPRES_UNROLL
-    for (int i = 0; i < block_area; i++)
-        tally.spectrum[i] = steps(measured[i]);
+    for (int i = 0; i < block_area; i++) {
+        const uint32_t power = steps(measured[i]);
+        tally.spectrum[i] = power;
+        magnitude += root(static_cast<float>(power));
+    }
+    tally.magnitude = static_cast<uint32_t>(magnitude);
+    tally.evenness = static_cast<uint32_t>(match.evenness * tally_steps + 0.5f);
     return true;
 }
 

@@ -72,7 +72,7 @@ void Merger::merge_band(const MergeArgs &args, int component, int first_row, int
             store_row(merged, top + y, line, sample_);
         }
         for (int column = 0; column < columns; column++)
-            variances.row<float>(first_row + row)[column] = cells(row)[column].variance_left();
+            variances.row<float>(first_row + row)[column] = cells(row)[column].variance_left(noise);
     }
 }
 

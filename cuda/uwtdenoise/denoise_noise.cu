@@ -22,6 +22,8 @@ UPRES_KERNEL(denoise_survey, SurveyArgs, denoise_survey_threads, 4)
         survey_block(own, args, component, pass, index)) {
         atomicAdd(&histograms.blocks[domain][own.brightness][own.texture], 1u);
         atomicAdd(&histograms.variance[domain][own.brightness][own.texture], own.variance);
+        atomicAdd(&histograms.magnitude[domain][own.texture], own.magnitude);
+        atomicAdd(&histograms.evenness[domain][own.texture], own.evenness);
     } else {
         own.texture = -1;
     }
@@ -38,19 +40,20 @@ UPRES_KERNEL(denoise_survey, SurveyArgs, denoise_survey_threads, 4)
 UPRES_KERNEL(denoise_estimate, EstimateArgs, denoise_estimate_threads, 1)
 {
     using Words = Vector<uint32_t, 4>;
-    constexpr int turns = sizeof(Histograms) / sizeof(Words) / denoise_estimate_threads;
-    static_assert(turns * denoise_estimate_threads * sizeof(Words) == sizeof(Histograms));
+    constexpr int words = sizeof(Histograms) / sizeof(Words);
     __shared__ Histograms histograms;
     __shared__ Estimator estimator;
     const int component = blockIdx.x;
     auto *from = reinterpret_cast<Words *>(&args.histograms[component]) + threadIdx.x;
     auto *to = reinterpret_cast<Words *>(&histograms) + threadIdx.x;
 #pragma unroll
-    for (int turn = 0; turn < turns; turn++)
-        to[turn * denoise_estimate_threads] = from[turn * denoise_estimate_threads];
+    for (int first = 0; first < words; first += denoise_estimate_threads)
+        if (first + threadIdx.x < words)
+            to[first] = from[first];
 #pragma unroll
-    for (int turn = 0; turn < turns; turn++)
-        from[turn * denoise_estimate_threads] = {};
+    for (int first = 0; first < words; first += denoise_estimate_threads)
+        if (first + threadIdx.x < words)
+            from[first] = {};
     __syncthreads();
     estimator.run(args.noise[component], histograms, *args.responses, args.requests[component]);
 }

@@ -47,7 +47,7 @@ __device__ __forceinline__ void merge(const MergeArgs &args)
         return;
 
     const Plane &merged = args.merged[component];
-    variances.at<float>(column, row) = cell.variance_left();
+    variances.at<float>(column, row) = cell.variance_left(noise);
 #pragma unroll
     for (int y = 0; y < cell_side; y++) {
         Vector<Sample, cell_side> line; // rows have room for a whole last cell

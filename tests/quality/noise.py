@@ -19,8 +19,8 @@ from quality.videos import BySequence, filter_all, listing, overall, sequences
 DENOISED_FRAMES = 15
 WHITE_SIGMAS = (3, 10, 30)
 UNEVEN_SIGMA = 10
-FIXED_SIGMAS = (8.5, 10, 11, 12.5, 14, 16)
-MOST_LOSS = 0.1  # dB below the best of them
+FIXED_SIGMAS = (8.5, 10, 11, 12.5, 14, 16, 19)
+MOST_LOSS = 0.15  # dB below the best of them
 LEAST_CLEAN_PSNR = 42
 ENCODED_SIGMAS = (5, 10)
 X264 = ["-c:v", "libx264", "-threads", 1]  # its output depends on its number of threads
@@ -63,12 +63,24 @@ def by_brightness(truth: Samples) -> protocol.Reals:
     return sigma * gaussian(truth)
 
 
-def through_x264(runner: Runner) -> dict[str, Clip]:
+def through(runner: Runner, suffix: str, *encoder: object) -> dict[str, Clip]:
     def make(planes: list[Samples]) -> Clip:
         source = write_raw(runner.new_path(".raw"), noisy_planes(planes, UNEVEN_SIGMA), "yuv420p")
-        path = runner.new_path(".h264")
-        ffmpeg(*source, *X264, "-crf", 18, path)
+        path = runner.new_path(suffix)
+        ffmpeg(*source, *encoder, path)
         return Clip(["-threads", 1, "-i", path], planes[0][:DENOISED_FRAMES], has_chroma=True)
+
+    return dict(zip(sequences(runner), runner.pool.map(make, sequences(runner).values()), strict=True))
+
+
+def near_repeats(runner: Runner) -> dict[str, Clip]:
+    """Grainy film at 60 frames a second, with a capture's faint noise on top."""
+
+    def make(planes: list[Samples]) -> Clip:
+        film = planes[0][:DENOISED_FRAMES]
+        shown = np.arange(len(film)) * 2 // 5
+        grainy = (film + UNEVEN_SIGMA * gaussian(film))[shown]
+        return Clip(runner.grey_input(protocol.rounded(grainy + gaussian(film, 1))), film[shown])
 
     return dict(zip(sequences(runner), runner.pool.map(make, sequences(runner).values()), strict=True))
 
@@ -100,11 +112,12 @@ def plan_against_fixed(runner: Runner, preset: str, test: str, clips: dict[str, 
     automatic, fixed = at("auto"), {sigma: at(sigma) for sigma in FIXED_SIGMAS}
 
     def rows() -> list[Row]:
-        best = max(fixed, key=lambda sigma: overall(fixed[sigma]))
-        gain, note = overall(automatic) - overall(fixed[best]), f"auto {overall(automatic):.2f}; sigma={best}"
-        return [
-            Row(f"uwtdenoise {preset}", f"{test}, over the best sigma", gain, "dB", -MOST_LOSS, note=note)
-        ]
+        gains = {
+            name: mean(scores.psnr) - max(mean(each[name].psnr) for each in fixed.values())
+            for name, scores in automatic.items()
+        }
+        label, least = f"{test}, worst sequence over its best sigma", float(np.min(list(gains.values())))
+        return [Row(f"uwtdenoise {preset}", label, least, "dB", -MOST_LOSS, note=listing(gains))]
 
     return rows
 
@@ -157,7 +170,9 @@ def plan_noise(runner: Runner) -> Callable[[], Table | None]:
         uneven = {
             "coarse grain": with_luma_noise(runner, coarse),
             "noise by brightness": with_luma_noise(runner, by_brightness),
-            "noise through x264": through_x264(runner),
+            "near repeats": near_repeats(runner),
+            "noise through x264": through(runner, ".h264", *X264, "-crf", 18),
+            "noise through MPEG-2": through(runner, ".m2v", "-c:v", "mpeg2video", "-q:v", 9, "-bf", 2),
         }
         plans += [plan_against_fixed(runner, main, test, clips) for test, clips in uneven.items()]
         plans.append(lambda: bitrate_rows(runner, main))

@@ -127,6 +127,25 @@ TEST(uwtdenoise, the_estimate_looks_past_repeated_frames)
         EXPECT_NEAR(frames[frame].noise[0], sigma, 0.5);
 }
 
+// Film at 60 frames a second, with the capture's own noise on top of the grain.
+TEST(uwtdenoise, near_repeats_neither_hide_the_noise_nor_count_as_evidence)
+{
+    const Clip film = moving_scene(format("gray", 160, 128), 5), grainy = with_noise(film, 6);
+    Clip clean, noisy;
+    for (int frame = 0; frame < 11; frame++) {
+        clean.push_back(film[frame * 2 / 5]);
+        noisy.push_back(grainy[frame * 2 / 5]);
+    }
+    noisy = with_noise(noisy, 1);
+    for (const UpresFrame &frame : statistics(device, noisy, 3))
+        EXPECT_NEAR(frame.noise[0], 6, 1);
+
+    Job job = denoiser(UPRES_PRESET_MEDIUM, film[0].format);
+    const double automatic = psnr_after(device, job, noisy, clean);
+    job.settings.sigma = 6;
+    EXPECT(automatic > psnr_after(device, job, noisy, clean) + 0.3);
+}
+
 TEST(uwtdenoise, a_clean_graphic_is_left_alone)
 {
     const Image image =
