@@ -183,7 +183,9 @@ UPRES_INLINE bool survey_block(Tally &tally, const SurveyArgs &args, int compone
     const auto steps = [&](float value) {
         return static_cast<uint32_t>(lesser(value * scale + 0.5f, max_tally));
     };
-    tally.variance = steps(variance);
+    constexpr float unexplained = 0.5f; // texture that the shift leaves, for each unit that it explains
+    const float leak = unexplained * (match.misfit - (timed ? 2.0f / 63 : 0) * variance);
+    tally.variance = steps(greater(variance - leak, variance / 3));
     float magnitude = 0.5f;
     UPRES_UNROLL
     for (int i = 0; i < block_area; i++) {

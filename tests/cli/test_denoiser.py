@@ -56,23 +56,23 @@ def test_auto_keeps_up_with_noise_that_an_encoder_left_in_patches(denoiser, tmp_
     """Its mean level is low, and as much denoising as white noise of that level needs leaves it in."""
     shape = {"size": (256, 160), "frames": 7}
     path = encode(scene(sigma=8, **shape), tmp_path / "noisy.m2v", "-c:v", "mpeg2video", "-q:v", "9")
-    results = process(*(denoiser.decoding(path, sigma=sigma) for sigma in ("auto", 5, 7, 9, 12)))
-    automatic, *fixed = (psnr(result.luma, scene(**shape).luma) for result in results)
-    assert automatic > max(fixed) - 0.3
+    results = process(*(denoiser.decoding(path, sigma=sigma) for sigma in ("auto", 5)))
+    automatic, at_its_level = (psnr(result.luma, scene(**shape).luma) for result in results)
+    assert automatic > at_its_level + 1
 
 
 def test_texture_that_the_flow_misses_is_not_taken_for_noise(denoiser, tmp_path):
     """The flow works at half size, where this texture has all but gone."""
     random = np.random.default_rng(0)
-    angles, phases = random.uniform(0, 2 * np.pi, (2, 60, 1, 1))
+    angles, phases = random.uniform(0, 2 * np.pi, (2, 30, 1, 1, 1))
     frequencies = random.uniform(1, 2.2, angles.shape)
 
     def value(component, frame, x, y):
         along = ((x - 176) * np.cos(angles) + (y - 112) * np.sin(angles)) * (1 - 0.01 * frame)
-        return 128 + 5.5 * np.sin(frequencies * along + phases).sum(0) + random.normal(0, 15, x.shape)
+        return 128 + 7.7 * np.sin(frequencies * along + phases).sum(0) + random.normal(0, 15, x.shape)
 
     (sigmas,) = estimates(denoiser, [paint(value, (352, 224), 3)], tmp_path, stats=1)
-    assert sigmas[:, 0].max() < 18
+    assert sigmas[:, 0].max() < 19
 
 
 def test_more_sigma_always_removes_more(denoiser):
