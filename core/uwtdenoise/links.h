@@ -14,23 +14,28 @@ public:
     {
         Probe centre;
         load(centre, stack.centre, place);
+        int reaches[sides];
         UPRES_UNROLL
         for (int side = 0; side < sides; side++) {
-            const int reach = volume.paths[side].reach();
-            count_ += reach;
-            Probe before = centre;
-            UPRES_UNROLL
-            for (int step = 0; step < UPRES_MAX_RADIUS; step++) {
-                changes_[side][step] = 0;
-                if (step < reach) {
-                    Probe after;
-                    load(after, stack.neighbours[side][step], place);
-                    changes_[side][step] = change_between(before, after);
-                    before = after;
-                }
-                largest_ = greater(largest_, changes_[side][step]);
-            }
+            reaches[side] = volume.paths[side].reach();
+            count_ += reaches[side];
+            measure(changes_[side], centre, stack.neighbours[side], reaches[side], place);
         }
+
+        float second = 0;
+        bool is_outermost = false;
+        UPRES_UNROLL
+        for (int i = 0; i < sides * UPRES_MAX_RADIUS; i++) {
+            const int side = i / UPRES_MAX_RADIUS, step = i % UPRES_MAX_RADIUS;
+            const float change = changes_[side][step];
+            is_outermost = change > largest_ ? step == reaches[side] - 1 : is_outermost;
+            second = greater(second, lesser(change, largest_));
+            largest_ = greater(largest_, change);
+        }
+        // A disturbed frame at the window's end is likelier than a picture that fills all the rest of it.
+        constexpr int most_showings = 3;
+        if (is_outermost && count_ > most_showings && second > 0)
+            largest_ = second;
     }
 
     // The nearest frame on one side that is no repeat of the centre, from 0; or -1.
@@ -52,7 +57,7 @@ public:
         int changing = 0;
         UPRES_UNROLL
         for (int i = 0; i < sides * UPRES_MAX_RADIUS; i++) {
-            const float change = changes_[i / UPRES_MAX_RADIUS][i % UPRES_MAX_RADIUS];
+            const float change = lesser(changes_[i / UPRES_MAX_RADIUS][i % UPRES_MAX_RADIUS], largest_);
             sum += change;
             squares += change * change;
             changing += change > 0;
@@ -88,6 +93,32 @@ private:
             squares += difference * difference;
         }
         return squares - sum * sum * (1.0f / probed);
+    }
+
+    // A disturbed frame, whose two neighbours agree, would make all the others seem repeats. So it counts as
+    // a repeat itself, and the next link starts before it.
+    UPRES_INLINE static void measure(float (&changes)[UPRES_MAX_RADIUS], const Probe &centre,
+                                     const Source (&frames)[UPRES_MAX_RADIUS], int reach, Place place)
+    {
+        Probe earlier = centre, before = centre;
+        UPRES_UNROLL
+        for (int step = 0; step < UPRES_MAX_RADIUS; step++) {
+            changes[step] = 0;
+            if (step >= reach)
+                continue;
+            Probe after;
+            load(after, frames[step], place);
+            changes[step] = change_between(before, after);
+            if (step > 0) {
+                const float across = change_between(earlier, after);
+                if (4 * across < lesser(changes[step - 1], changes[step])) {
+                    changes[step - 1] = 0;
+                    changes[step] = across;
+                }
+            }
+            earlier = before;
+            before = after;
+        }
     }
 
     float changes_[sides][UPRES_MAX_RADIUS];

@@ -146,6 +146,19 @@ TEST(uwtdenoise, near_repeats_neither_hide_the_noise_nor_count_as_evidence)
     EXPECT(automatic > psnr_after(device, job, noisy, clean) + 0.3);
 }
 
+// Beside its two large changes, the small ones between the other frames are no repeats.
+TEST(uwtdenoise, one_disturbed_frame_does_not_raise_its_neighbours_estimates)
+{
+    constexpr size_t disturbed = 4;
+    Clip clip = with_noise(Clip(10, with_noise(moving_scene(format("gray", 160, 128), 1), 12)[0]), 2);
+    clip[disturbed + 1] = with_noise(clip, 20)[disturbed + 1];
+    clip.erase(clip.begin()); // its noise is drawn from the same numbers as the texture
+    const std::vector<UpresFrame> frames = statistics(device, clip, 3);
+    for (size_t frame = 1; frame + 1 < frames.size(); frame++)
+        if (frame != disturbed)
+            EXPECT_NEAR(frames[frame].noise[0], 2, 0.7);
+}
+
 TEST(uwtdenoise, a_clean_graphic_is_left_alone)
 {
     const Image image =
