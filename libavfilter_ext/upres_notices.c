@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
+#include <float.h>
 #include <string.h>
 
 #include "libavutil/avstring.h"
@@ -202,11 +203,14 @@ static int is_set(AVFilterContext *filter, const char *option, int64_t idle)
 static int moves_time(AVFilterContext *filter)
 {
     const char *name = filter->filter->name;
+    double start;
 
+    if (!strcmp(name, "fps"))
+        return av_opt_get_double(filter->priv, "start_time", 0, &start) >= 0 && start != DBL_MAX;
     if (!strcmp(name, "trim"))
         return is_set(filter, "start", INT64_MAX) || is_set(filter, "start_pts", AV_NOPTS_VALUE) ||
                is_set(filter, "start_frame", -1);
-    return av_match_name(name, "setpts,reverse,loop,tpad,concat");
+    return av_match_name(name, "setpts,select,reverse,loop,tpad,concat");
 }
 
 static int changes_samples(const AVFilterLink *from, const AVFilterLink *to)
@@ -216,6 +220,8 @@ static int changes_samples(const AVFilterLink *from, const AVFilterLink *to)
 
     if (from->w != to->w || from->h != to->h)
         return !av_match_name(to->src->filter->name, "crop,pad");
+    if ((from->color_range == AVCOL_RANGE_JPEG) != (to->color_range == AVCOL_RANGE_JPEG))
+        return 1;
     return !((before->flags | after->flags) & AV_PIX_FMT_FLAG_HWACCEL) &&
            (before->log2_chroma_w != after->log2_chroma_w || before->log2_chroma_h != after->log2_chroma_h);
 }
@@ -243,11 +249,12 @@ void ff_upres_notice_grain(AVFilterContext *ctx)
     const AVFilterContext *spoiler = spoiler_after(ctx->outputs[0]);
 
     if (spoiler)
-        av_log(ctx, AV_LOG_WARNING,
-               "The grain table is for the frames that leave this filter, but %s then changes their times, "
-               "size or chroma. Cut, retime and resize before this filter, and convert with its option "
-               "format.\n",
-               spoiler->name);
+        av_log(
+            ctx, AV_LOG_WARNING,
+            "The grain table is for the frames that leave this filter, but %s then changes their times, "
+            "size, range or chroma. Cut, retime and resize before this filter, and convert with its option "
+            "format.\n",
+            spoiler->name);
 }
 
 /* A filter cannot tell a rebuilt graph from one that was stopped early, so the line covers both. */

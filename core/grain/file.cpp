@@ -45,6 +45,7 @@ TableFile::TableFile(const char *path) : name_(path ? path : "")
                 refuse("that would replace a file which is no grain table");
         }
         fs::remove(write_draft(table_signature));
+        known_ = stamp();
     } catch (const fs::filesystem_error &error) {
         refuse(error.code().message());
     }
@@ -52,12 +53,23 @@ TableFile::TableFile(const char *path) : name_(path ? path : "")
 
 void TableFile::write(const std::string &content) const
 {
+    if (stamp() != known_ && stamp() != Stamp())
+        refuse("another output has been written there meanwhile");
     const std::string draft = write_draft(content);
     if (std::rename(draft.c_str(), path_.c_str()) != 0) {
         const std::string cause = last_error();
         unlink(draft.c_str());
         refuse(cause);
     }
+    known_ = stamp();
+}
+
+// Empty if there is no file.
+TableFile::Stamp TableFile::stamp() const
+{
+    std::error_code error;
+    const Stamp found{fs::last_write_time(path_, error), fs::file_size(path_, error)};
+    return error ? Stamp() : found;
 }
 
 std::string TableFile::write_draft(const std::string &content) const

@@ -17,7 +17,7 @@ double square(double value)
 
 } // namespace
 
-Profile::Profile(const Sums &sums, double share)
+Profile::Profile(const Sums &sums, double share, double black) : black_(black)
 {
     const double scale = share / square(units_per_code);
     for (int index = 0; index < most_bins; index++) {
@@ -39,6 +39,7 @@ void Profile::operator+=(const Profile &other)
         bins_[index] += other.bins_[index];
     for (int index = 0; index < lag_count; index++)
         covariances_[index] += other.covariances_[index];
+    black_ = greater(black_, other.black_);
 }
 
 void Profile::Bin::operator+=(const Bin &other)
@@ -76,6 +77,13 @@ std::vector<Profile::Point> Profile::curve() const
     for (int index = 0; index < most_bins; index++)
         if (knows(index))
             points.push_back({bins_[index].brightness / bins_[index].weight, bins_[index].sigma()});
+    if (points.empty() || knows(0))
+        return points;
+    // A bar may be thinner than a patch, and a decoder would extend the darkest point down to it.
+    const Point dark{black_ + 8, points[0].sigma};
+    if (dark.brightness < points[0].brightness && !knows(1))
+        points.insert(points.begin(), dark);
+    points.insert(points.begin(), {black_, 0});
     return points;
 }
 

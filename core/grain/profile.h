@@ -16,11 +16,11 @@ public:
     };
 
     Profile() = default;
-    // The variance of the sums counts `share` times.
-    Profile(const Sums &sums, double share);
+    // The variance of the sums counts `share` times. `black` is luma's.
+    Profile(const Sums &sums, double share, double black);
     void operator+=(const Profile &other);
 
-    // By rising brightness, for the bins that enough was seen of.
+    // By rising brightness, for the bins that enough was seen of. Black has no grain unless it was seen to.
     std::vector<Point> curve() const;
     // 1 at no lag. Where nothing was removed it is that of white noise.
     double correlation(Offset lag) const;
@@ -42,6 +42,7 @@ private:
 
     std::array<Bin, most_bins> bins_{};
     std::array<double, lag_count> covariances_{}; // times the weight
+    double black_ = 0;
 };
 
 struct Profiles : std::array<Profile, components> {

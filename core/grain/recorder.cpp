@@ -92,7 +92,7 @@ void Recorder::deliver()
         // The picture keeps (1 - amount)^2 of the variance, and new grain is independent of that.
         Profiles profiles;
         for (Profile &profile : profiles)
-            profile = Profile(*sums++, amount * (2 - amount));
+            profile = Profile(*sums++, amount * (2 - amount), double(args_.black) / levels_per_code);
         table_->add(time, amount > 0 ? std::optional(profiles) : std::nullopt);
     }
     frames_.clear();

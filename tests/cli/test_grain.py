@@ -81,6 +81,13 @@ def test_grain_follows_brightness_and_spares_black_bars():
         assert grain.planes[component][:, : 32 // step].std() < 0.5
 
 
+def test_bars_thinner_than_a_patch_get_no_grain():
+    video, _ = grainy(8)
+    video.luma[:, :8] = 16
+    grain = decoded_grain(video)
+    assert grain.luma[:, :6].std() < 0.5 < 6 < grain.luma[:, 16:].std()
+
+
 def test_grain_changes_at_the_frame_where_the_sources_does():
     """The stream starts late, at a rate that Matroska rounds, and has a gap."""
     video = grainy(3, frames=12, **SMALL)[0] + grainy(9, frames=12, **SMALL)[0]
@@ -137,6 +144,9 @@ def test_table_goes_on_when_the_graph_is_rebuilt():
     [
         ("scale=128:96", [], True),
         ("setpts=2*PTS", [], True),
+        ("select='gte(n,1)'", [], True),
+        ("fps=25:start_time=0.04", [], True),
+        ("scale=out_range=pc", [], True),
         ("null", ["-ss", "0.04"], True),
         ("null", ["-pix_fmt", "yuv444p"], True),
         ("crop=32:32,fps=25", ["-t", "0.08", "-pix_fmt", "yuv420p10"], False),
@@ -206,6 +216,13 @@ def test_table_that_cannot_be_written_in_the_end_fails_the_run():
         Path("folder").rmdir()
         log = process.communicate(timeout=60)[1]
     assert process.returncode == 1 and b"cannot write the grain table 'folder/t'" in log
+
+
+def test_table_replaces_no_other_output_of_the_run():
+    reading = source(grainy(6, **SMALL)[0])
+    assert "meanwhile" in refusal(*reading, "-vf", denoise(grain_table="out.y4m"), "out.y4m")
+    assert Path("out.y4m").read_bytes().startswith(b"YUV4MPEG2")
+    assert "meanwhile" in refusal(*reading, "-vf", f"{denoise()},{denoise(grain_table=f'./{TABLE}')}", *NULL)
 
 
 def test_link_to_a_table_stays_a_link():

@@ -150,7 +150,7 @@ TEST(grain, is_that_of_the_output_format)
         for (int component = 0; component < 3; component++) {
             const bool is_gray =
                 job.input.family == UPRES_FAMILY_GRAY || job.output.family == UPRES_FAMILY_GRAY;
-            EXPECT_EQ(entry.sigmas[component].size(), component && is_gray ? 0 : 1);
+            EXPECT_EQ(entry.sigmas[component].size(), component && is_gray ? 0 : 3); // black, dark, grey
             if (entry.sigmas[component].empty())
                 continue;
             const auto &plane = with.planes[component];
@@ -165,7 +165,7 @@ TEST(grain, is_that_of_the_output_format)
                     product += x ? noise(x, y) * noise(x - 1, y) : 0;
                 }
             }
-            const auto [brightness, sigma] = entry.sigmas[component][0];
+            const auto [brightness, sigma] = entry.sigmas[component].back();
             EXPECT_NEAR(brightness, code(without.planes[0].at(9, 9)), 1);
             EXPECT_NEAR(sigma / std::sqrt(energy / (plane.width * plane.height)), 1, 0.08);
             EXPECT_NEAR(entry.correlations[component], product / energy, 0.1);
@@ -220,7 +220,7 @@ TEST(grain, follows_time_through_a_long_stream)
         EXPECT(entries[i].start == starts[i] && entries[i].end == starts[i + 1]);
         EXPECT_EQ(entries[i].applies, sigmas[i] > 0);
         if (entries[i].applies)
-            EXPECT_NEAR(entries[i].sigmas[0].at(0).second / sigmas[i], 1, 0.12);
+            EXPECT_NEAR(entries[i].sigmas[0].at(2).second / sigmas[i], 1, 0.12);
     }
 }
 
