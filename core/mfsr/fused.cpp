@@ -36,8 +36,11 @@ public:
         if (model.gauge)
             gauge_ = backend.make_gauge(*model.gauge);
         const int factor = model.scale.up;
-        if (plan.config.preset == UPRES_PRESET_SLOW && model.scale.down == 1 && factor > 1 &&
-            plan.window_size() > 1) {
+        const bool can_solve = model.scale.down == 1 && factor > 1;
+        if (tunes_solver(plan.config) && !can_solve)
+            fail(UPRES_ERROR_ARGUMENT, "iterations, lambda and blur are the solver's, which follows only a "
+                                       "model for x2, x3 or x4; leave them out");
+        if (plan.config.preset == UPRES_PRESET_SLOW && can_solve && plan.window_size() > 1) {
             start_ = LevelPlane(backend, layout().writes[0].size());
             solver_.emplace(backend, parts.solver(size_, factor), size_, factor, plan.window_size(),
                             settings_of(plan, factor), nullptr);

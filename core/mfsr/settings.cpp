@@ -51,11 +51,14 @@ int default_radius(UpresPreset preset)
     return preset == UPRES_PRESET_FAST ? 2 : preset == UPRES_PRESET_MEDIUM ? 3 : 4;
 }
 
+bool tunes_solver(const UpresConfig &config)
+{
+    return config.iterations != UPRES_AUTO || config.lambda != UPRES_AUTO || config.blur != 0;
+}
+
 void check(const UpresConfig &config)
 {
-    const bool tunes_solver =
-        config.iterations != UPRES_AUTO || config.lambda != UPRES_AUTO || config.blur != 0;
-    if (config.model_path && tunes_solver && config.preset != UPRES_PRESET_SLOW)
+    if (config.model_path && tunes_solver(config) && config.preset != UPRES_PRESET_SLOW)
         fail(UPRES_ERROR_ARGUMENT, "iterations, lambda and blur are the solver's, which follows a model only "
                                    "with preset=slow; use that, or leave them out");
 }

@@ -39,6 +39,7 @@ struct Settings {
 constexpr float assumed_noise = 3;
 
 int default_radius(UpresPreset preset);
+bool tunes_solver(const UpresConfig &config);
 
 // Fails if the configuration's choices do not go together.
 void check(const UpresConfig &config);

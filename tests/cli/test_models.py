@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from standin.model_files import write_fusion
 from support.ffmpeg import NULL, process, refusal
-from support.filters import LUTSR, SRCNN
+from support.filters import LUTSR, MFSR, SRCNN
 from support.settings import ROOT
 from support.video import Video, flat, same
 
@@ -79,3 +79,10 @@ def test_a_bad_model_is_refused_with_the_cause(model_filter, tmp_path):
         chain = model_filter(model=path, **options)
         log = refusal("-f", "lavfi", "-i", "color=s=16x16:d=0.04", "-vf", chain, *NULL)
         assert cause in log and str(path) in log
+
+
+@pytest.mark.host
+def test_the_solvers_options_are_refused_where_no_solver_follows(tmp_path):
+    write_fusion(tmp_path / "x1", "mfsr", 1)
+    chain = MFSR(model=tmp_path / "x1", preset="slow", iterations=5)
+    assert "x2, x3 or x4" in refusal("-f", "lavfi", "-i", "color=s=16x16:d=0.04", "-vf", chain, *NULL)
