@@ -18,20 +18,26 @@ UPRES_INLINE bool is_noiseless(const Block &block)
 {
     constexpr int clipped_samples = 10; // so many share an extreme only by clipping ...
     constexpr float clipped_range = 6;  // ... unless the block spans just a few codes
-    constexpr int last_row = block_area - block_side;
-    bool top = true, bottom = true, left = true, right = true;
-    UPRES_UNROLL
-    for (int i = 1; i < block_side; i++) {
-        top &= block[i] == block[0];
-        bottom &= block[last_row + i] == block[last_row];
-        left &= block[block_side * i] == block[0];
-        right &= block[block_side * i + block_side - 1] == block[block_side - 1];
-    }
+    constexpr float contrast = 7; // with a line so much calmer than its block, as in print, it is no noise
     float lowest = block[0], highest = block[0];
+    float calmest = 256; // the least range of a row or a column
+    bool has_flat_side = false;
     UPRES_UNROLL
-    for (const float value : block) {
-        lowest = lesser(lowest, value);
-        highest = greater(highest, value);
+    for (int line = 0; line < 2 * block_side; line++) {
+        const int place = line % block_side;
+        const auto sample = [&](int i) {
+            return block[line < block_side ? block_side * place + i : block_side * i + place];
+        };
+        float low = sample(0), high = low;
+        UPRES_UNROLL
+        for (int i = 1; i < block_side; i++) {
+            low = lesser(low, sample(i));
+            high = greater(high, sample(i));
+        }
+        has_flat_side |= (place == 0 || place == block_side - 1) && low == high;
+        calmest = lesser(calmest, high - low);
+        lowest = lesser(lowest, low);
+        highest = greater(highest, high);
     }
     int at_lowest = 0, at_highest = 0;
     UPRES_UNROLL
@@ -39,8 +45,9 @@ UPRES_INLINE bool is_noiseless(const Block &block)
         at_lowest += value == lowest;
         at_highest += value == highest;
     }
-    return top || bottom || left || right ||
-           (highest - lowest > clipped_range && greater(at_lowest, at_highest) >= clipped_samples);
+    const float range = highest - lowest;
+    return has_flat_side || range > contrast * greater(calmest, 1.0f) ||
+           (range > clipped_range && greater(at_lowest, at_highest) >= clipped_samples);
 }
 
 UPRES_INLINE float variance_of(const Block &block)

@@ -189,7 +189,7 @@ private:
             gaussian += mean_magnitude * root(time.spectrum[i]);
         // What motion leaves of texture is patchy too. It dominates in clean video, and with no flat place.
         const float sigma = root(time.variance);
-        const float flat = lesser(sigma / root(greater(views_[in_space].variance, least_variance)), 1.0f);
+        const float flat = lesser(time.variance / greater(views_[in_space].variance, least_variance), 1.0f);
         return greater(1 - magnitude_ / gaussian, 0.0f) * flat * clamp(sigma - 0.8f, 0.0f, 1.0f);
     }
 
@@ -211,7 +211,7 @@ private:
         const bool automatic = request.sigma == UPRES_AUTO;
         // Too low a level costs far more than too high a one. And motion search partly fits coarse noise,
         // which hides some of it from the survey and keeps it in the merge.
-        const float margin = follows ? (1.1f + 1.6f * view.coarseness) * (1 + 6.5f * patchiness()) : 1.1f;
+        const float margin = follows ? (1.1f + 1.6f * view.coarseness) * (1 + 7.0f * patchiness()) : 1.1f;
         const float boost = request.boost * (automatic ? margin : 1);
         constexpr float even = 0.85f; // a little below what chance gives for new noise in every frame
         noise.fresh = automatic && follows ? clamp(1 - 1.45f * (even - evenness_), 0.1f, 1.0f) : 1;

@@ -75,6 +75,15 @@ def test_texture_that_the_flow_misses_is_not_taken_for_noise(denoiser, tmp_path)
     assert sigmas[:, 0].max() < 19
 
 
+def test_small_print_is_not_taken_for_noise(denoiser):
+    """It was resized, so the paper between its lines is not quite flat."""
+    random = np.random.default_rng(0)
+    ink, ripple = random.uniform(0, 180, (96, 128)), random.integers(-3, 4, (96, 128))
+    page = paint(lambda component, frame, x, y: 220 + ripple - ink * (y % 8 % 6 != 3), (128, 96), 1, "gray")
+    (result,) = process(denoiser.job(page[[0, 0, 0]]))
+    assert psnr(result.luma, page.luma) > 45
+
+
 def test_more_sigma_always_removes_more(denoiser):
     """At 16 bits, since a sigma far below the noise removes less than 8 bits can show."""
     video = scene(sigma=8, pix_fmt="p016", **SHAPE)
