@@ -1,15 +1,11 @@
 #include "cpu/grain/survey.h"
 
+#include "cpu/runtime/team.h"
+
 namespace upres::cpu {
 namespace {
 
-struct OneThread {
-    template <typename Body>
-    void each(int count, const Body &body) const
-    {
-        for (int i = 0; i < count; i++)
-            body(i);
-    }
+struct AddingThread : OneThread {
     static void add(int64_t &sum, int64_t value) { sum += value; }
 };
 
@@ -23,7 +19,7 @@ public:
         device_.parallel_for(grain::components, [&](int component, int) {
             grain::Patch patch;
             for (int index = 0; index < args.patches(component); index++)
-                survey_patch(OneThread(), args, component, index, patch);
+                survey_patch(AddingThread(), args, component, index, patch);
         });
     }
 

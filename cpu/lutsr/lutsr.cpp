@@ -7,6 +7,7 @@
 #include "cpu/lutsr/cells.h"
 #include "cpu/lutsr/span.h"
 #include "cpu/runtime/pixels.h"
+#include "cpu/runtime/team.h"
 
 namespace upres::cpu {
 namespace {
@@ -19,15 +20,6 @@ struct Job {
     Source source;
     Target target;
     WeightMap weights;
-};
-
-struct OneThread {
-    template <typename Body>
-    void each(int count, const Body &body) const
-    {
-        for (int i = 0; i < count; i++)
-            body(i);
-    }
 };
 
 template <int Scale>

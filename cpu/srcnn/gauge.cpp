@@ -1,20 +1,12 @@
 #include "core/srcnn/gauge.h"
 
 #include "cpu/runtime/device.h"
+#include "cpu/runtime/team.h"
 
 namespace upres::cpu {
 namespace {
 
 using namespace srcnn::gauge;
-
-struct OneThread {
-    template <typename Body>
-    UPRES_INLINE void each(int count, const Body &body) const
-    {
-        for (int i = 0; i < count; i++)
-            body(i);
-    }
-};
 
 UPRES_VECTORISED void pool_batch(const PoolWeights &weights, const Source &luma, int batch, BatchSums &sums)
 {

@@ -1,19 +1,12 @@
 // The grain survey.
 #include "core/grain/survey.h"
 #include "cuda/runtime/kernel.cuh"
+#include "cuda/runtime/team.cuh"
 
 namespace upres::cuda {
 namespace {
 
-struct WholeBlock {
-    template <typename Body>
-    __device__ __forceinline__ void each(int count, const Body &body) const
-    {
-        if (threadIdx.x < count)
-            body(threadIdx.x);
-        __syncthreads();
-    }
-
+struct AddingBlock : WholeBlock {
     // In two's complement an unsigned addition serves for negative values too.
     static __device__ __forceinline__ void add(int64_t &sum, int64_t value)
     {
@@ -28,7 +21,7 @@ UPRES_KERNEL(grain_survey, grain::SurveyArgs, grain::patch_area, 4)
 {
     __shared__ grain::Patch patch;
     if (blockIdx.x < args.patches(blockIdx.y))
-        survey_patch(WholeBlock(), args, blockIdx.y, blockIdx.x, patch);
+        survey_patch(AddingBlock(), args, blockIdx.y, blockIdx.x, patch);
 }
 
 } // namespace upres::cuda
