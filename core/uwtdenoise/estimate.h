@@ -131,10 +131,10 @@ private:
     UPRES_INLINE void sum_traits(const Histograms &histograms)
     {
         magnitude_ = mean_of_flatter(views_[in_time], [&](int bin) {
-            return static_cast<float>(histograms.magnitude[in_time][bin]) * root(texture_floor(bin));
+            return static_cast<float>(histograms.magnitude[bin]) * root(texture_floor(bin));
         });
         evenness_ = mean_of_flatter(views_[in_time], [&](int bin) {
-            return static_cast<float>(histograms.evenness[in_time][bin]) * (1 / tally_steps);
+            return static_cast<float>(histograms.evenness[bin]) * (1 / tally_steps);
         });
     }
 

@@ -40,8 +40,7 @@ struct alignas(16) Histograms {
     uint32_t blocks[domains][brightness_bins][texture_bins];
     uint32_t variance[domains][brightness_bins][texture_bins];
     uint32_t spectrum[domains][texture_bins][block_area];
-    uint32_t magnitude[domains][texture_bins];
-    uint32_t evenness[domains][texture_bins];
+    uint32_t magnitude[texture_bins], evenness[texture_bins]; // only in time
 };
 
 // What one block adds to them.
@@ -49,8 +48,8 @@ struct Tally {
     int brightness, texture; // bins
     uint32_t variance;
     uint32_t spectrum[block_area];
-    uint32_t magnitude; // the sum of the spectrum's roots
-    uint32_t evenness;  // of its Links, in 1/256; only in time
+    uint32_t magnitude; // only in time: the sum of the spectrum's roots
+    uint32_t evenness;  // only in time: that of its Links, in 1/256
 };
 
 // On the GPU this is approximate, like quotient().
@@ -186,13 +185,15 @@ UPRES_INLINE bool survey_block(Tally &tally, const SurveyArgs &args, int compone
     constexpr float unexplained = 0.5f; // texture that the shift leaves, for each unit that it explains
     const float leak = unexplained * (match.misfit - (timed ? 2.0f / 63 : 0) * variance);
     tally.variance = steps(greater(variance - leak, variance / 3));
+    UPRES_UNROLL
+    for (int i = 0; i < block_area; i++)
+        tally.spectrum[i] = steps(measured[i]);
+    if (!timed)
+        return true;
     float magnitude = 0.5f;
     UPRES_UNROLL
-    for (int i = 0; i < block_area; i++) {
-        const uint32_t power = steps(measured[i]);
-        tally.spectrum[i] = power;
+    for (const uint32_t power : tally.spectrum)
         magnitude += root(static_cast<float>(power));
-    }
     tally.magnitude = static_cast<uint32_t>(magnitude);
     tally.evenness = static_cast<uint32_t>(match.evenness * tally_steps + 0.5f);
     return true;

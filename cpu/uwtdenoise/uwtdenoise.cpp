@@ -24,8 +24,10 @@ UPRES_VECTORISED void survey_pass(const SurveyArgs &args, int component, int pas
             continue;
         histograms.blocks[domain][tally.brightness][tally.texture]++;
         histograms.variance[domain][tally.brightness][tally.texture] += tally.variance;
-        histograms.magnitude[domain][tally.texture] += tally.magnitude;
-        histograms.evenness[domain][tally.texture] += tally.evenness;
+        if (domain == in_time) {
+            histograms.magnitude[tally.texture] += tally.magnitude;
+            histograms.evenness[tally.texture] += tally.evenness;
+        }
         for (int i = 0; i < block_area; i++)
             histograms.spectrum[domain][tally.texture][i] += tally.spectrum[i];
     }

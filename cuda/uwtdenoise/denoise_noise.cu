@@ -22,8 +22,10 @@ UPRES_KERNEL(denoise_survey, SurveyArgs, denoise_survey_threads, 4)
         survey_block(own, args, component, pass, index)) {
         atomicAdd(&histograms.blocks[domain][own.brightness][own.texture], 1u);
         atomicAdd(&histograms.variance[domain][own.brightness][own.texture], own.variance);
-        atomicAdd(&histograms.magnitude[domain][own.texture], own.magnitude);
-        atomicAdd(&histograms.evenness[domain][own.texture], own.evenness);
+        if (domain == in_time) {
+            atomicAdd(&histograms.magnitude[own.texture], own.magnitude);
+            atomicAdd(&histograms.evenness[own.texture], own.evenness);
+        }
     } else {
         own.texture = -1;
     }
