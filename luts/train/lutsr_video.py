@@ -15,7 +15,7 @@ from .lookup import CELL_SCALE
 from .loop import Length, Run, say
 from .lutsr import TableEntries, TableNetwork
 from .lutsr_frames import ERROR_FLOOR, Patches, PatchSampler
-from .modelfile import Model
+from .modelfile import Model, model_path
 
 _DRAFT_SHARE = 0.65  # of the time
 _COARSE_SPREADS = (4, 8)
@@ -97,7 +97,7 @@ class _Trainer:
         try:
             model = run.train(length)
             model.metadata["seed"] = str(self.seed)
-            modelfile.save(model, self.output / f"{run.name}.safetensors.gz")
+            modelfile.save(model, model_path(self.output, run.name))
         except Exception:  # one model's fault must not lose the others
             say(run.name, f"failed: {traceback.format_exc()}")
             return False
@@ -111,7 +111,7 @@ class _Trainer:
         listed = "  ".join(
             f"{source} {each.mean():+.2f} ({each.min():+.2f})" for source, each in gains.items()
         )
-        kilobytes = (self.output / f"{name}.safetensors.gz").stat().st_size // 1000
+        kilobytes = model_path(self.output, name).stat().st_size // 1000
         say(name, f"{kilobytes} kB; held out, dB over Lanczos (worst clip): {listed}")
 
 
@@ -125,7 +125,7 @@ def train(
     deadline = time.monotonic() + length.seconds
     trainer = _Trainer(names, footage, output, seed)
     if init:
-        paths = {name: init / f"{name}.safetensors.gz" for name in names}
+        paths = {name: model_path(init, name) for name in names}
         trainer.models = {name: modelfile.load(path) for name, path in paths.items() if path.exists()}
     now = time.monotonic()
     missing = [name for name in names if name not in trainer.models]

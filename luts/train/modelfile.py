@@ -29,6 +29,10 @@ def new_model(kind: str, scale: int, tensors: dict[str, Tensor], **metadata: str
     return Model({name: t.detach().cpu() for name, t in tensors.items()}, common | metadata)
 
 
+def model_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.safetensors.gz"
+
+
 def save(model: Model, path: Path) -> None:
     """Replaces `path` in one step; a name that ends in .gz is compressed."""
     for name, tensor in model.tensors.items():

@@ -12,7 +12,7 @@ from . import modelfile
 from .learner import Learner
 from .loop import Length, Run, say
 from .lutsr import RotationNetwork, TableEntries, TableNetwork
-from .modelfile import SCALES, Model
+from .modelfile import SCALES, Model, model_path
 from .patches import Sampler, TrainingData
 from .srcnn import ShuffleNetwork, Srcnn915
 
@@ -80,7 +80,7 @@ class Plan:
         self.settings = settings
         self.models: dict[str, Model] = {}  # the newest of each, from which later runs start
         if settings.init:
-            paths = {name: settings.init / f"{name}.safetensors.gz" for name in NAMES}
+            paths = {name: model_path(settings.init, name) for name in NAMES}
             self.models = {name: modelfile.load(p) for name, p in paths.items() if p.exists()}
             if not self.models:
                 raise ValueError(f"{settings.init} holds no models; name their folder with --init")
@@ -162,7 +162,7 @@ class Plan:
             model = run.train(length)
             model.metadata["seed"] = str(self.settings.seed)
             self.models[job.name] = model
-            modelfile.save(model, self.settings.output / f"{job.name}.safetensors.gz")
+            modelfile.save(model, model_path(self.settings.output, job.name))
         except Exception:  # a worker thread would drop it in silence
             say(job.name, f"failed: {traceback.format_exc()}")
             return

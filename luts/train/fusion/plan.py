@@ -8,10 +8,11 @@ from upres.model import files
 from upres.model.files import Network
 
 from ..loop import Descent, say
+from ..modelfile import model_path
 from ..video import plan as srcnn
 from ..video import score as srcnn_score
 from ..video.gauge import Gauge
-from ..video.stages import BORROWED_RATE, Settings, Stages, isolated, model_path
+from ..video.stages import BORROWED_RATE, Settings, Stages, isolated
 from .measures import DENOISER, MFSR
 from .network import Denoiser, MfsrNetwork
 from .patches import DenoiserSampler, MfsrSampler

@@ -23,7 +23,6 @@ from .warp import Warper, cells_of
 class Options:
     past: int = 3
     future: int = 3
-    sharpness: float = 0
     sigma_factor: float = 1  # of the estimate
 
 
@@ -54,7 +53,7 @@ class Filter:
         warped = self.warper.warp(centre[:, owner], own + offset * usable, corner, corner, motion)
         if self.model.kind == MFSR:
             assert self.readings is not None
-            knobs = functional.pad(self.readings.flatten(0, 1)[frames], (0, 1), value=options.sharpness)
+            knobs = functional.pad(self.readings.flatten(0, 1)[frames], (0, 1))
             planes = mfsr_planes(centre, owner, warped)
             return [(part + 0.5) * FILE_UNIT for part in self._evaluate(*planes, usable, knobs)]
         noise = self.measures.noise.flatten(0, 1)[frames]

@@ -16,6 +16,7 @@ from upres.model import files
 from upres.model.files import Network
 
 from ..loop import Descent, Length, say
+from ..modelfile import model_path
 from .trunk import Trunk
 
 BORROWED_RATE = 0.6  # scales the rate of a model that starts from another
@@ -43,10 +44,6 @@ class _Job(Protocol):
 
 
 Job = TypeVar("Job", bound=_Job)
-
-
-def model_path(folder: Path, name: str) -> Path:
-    return folder / f"{name}.safetensors.gz"
 
 
 @contextmanager
