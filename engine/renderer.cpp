@@ -146,6 +146,7 @@ void Renderer::mend(const Route &route, const Sources &input, const Targets &can
 {
     MendArgs args = *route.mending;
     args.alpha = input[alpha_component];
+    args.luma = input[0];
     for (int component = route.component; component < route.component + route.lanes; component++) {
         args.from = input[component];
         args.to = canvas[component];

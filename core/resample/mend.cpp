@@ -26,6 +26,8 @@ MendArgs mend_args(const UpresFormat &format, int component, const Grid &from, c
     args.shift_y = args.chroma ? format.chroma_shift_y : 0;
     args.zero = static_cast<int>(range.zero);
     args.span = static_cast<int>(args.chroma ? range.span / 2 : range.span);
+    args.luma_zero = static_cast<int>(range_of(format, 0).zero);
+    args.luma_span = static_cast<int>(range_of(format, 0).span);
     return args;
 }
 

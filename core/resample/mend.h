@@ -69,6 +69,9 @@ struct MendArgs {
     Taps across, down;    // Lanczos from `from` to `to`
     int shift_x, shift_y; // of `from`, if it is subsampled
     int zero, span;       // the level of black or neutral, and from there to the end of the range
+    // For chroma, which may be neutral where the picture is transparent, and so not show that it is straight.
+    Source luma;
+    int luma_zero, luma_span;
 
     // Whether alpha changes under the taps of a tile of the output. Mostly it does not, which is quick to
     // see.
@@ -147,10 +150,16 @@ private:
     }
 
     // Premultiplied colour does this only where it is meant to glow.
-    UPRES_INLINE bool exceeds(int level, int opacity) const
+    UPRES_INLINE static bool exceeds(int amount, int opacity, int range)
     {
-        const int amount = chroma ? greater(level - zero, zero - level) : level - zero;
-        return amount - premultiplied_slack > (int64_t{opacity} * span >> level_bits);
+        return amount - premultiplied_slack > (int64_t{opacity} * range >> level_bits);
+    }
+
+    // At the first pixel of a chroma sample's group.
+    UPRES_INLINE bool luma_exceeds(int column, int row) const
+    {
+        const int x = column << shift_x, y = row << shift_y;
+        return exceeds(luma.at(x, y) - luma_zero, alpha.at(x, y), luma_span);
     }
 
     // Lanczos takes alpha past both its ends, where it is cut off. Premultiplied colour must be cut with it.
@@ -168,7 +177,9 @@ private:
         Extremes visible;
         each_tap(x, y, [&](int column, int row, int64_t weight) {
             const int level = from.at(column, row), opacity = alpha_at(column, row);
-            exceeded |= exceeds(level, opacity);
+            exceeded |= exceeds(chroma ? greater(level - zero, zero - level) : level - zero, opacity, span);
+            if (chroma && alpha_mode == UPRES_ALPHA_MODE_UNKNOWN)
+                exceeded |= luma_exceeds(column, row);
             plain += weight * level;
             colour += weight * opacity * level;
             coverage += weight * opacity;

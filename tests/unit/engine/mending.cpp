@@ -124,13 +124,13 @@ TEST(mending, sdr_keeps_its_peaks)
 TEST(mending, colour_agrees_with_alpha_at_its_edges)
 {
     const std::array<double, 3> colour{230, 90, 60};
-    int turn = 0;
     for (const auto &[name, enlarged] : {std::pair("rgba", 48), {"yuva420p", 36}, {"yuva444p10", 60}}) {
         for (Job job : upscalers(name, name, enlarged)) {
-            for (const bool straight : {false, true}) {
-                const UpresAlphaMode tag =
-                    straight ? UPRES_ALPHA_MODE_STRAIGHT : UPRES_ALPHA_MODE_PREMULTIPLIED;
-                job.input.alpha_mode = turn++ % 3 ? tag : UPRES_ALPHA_MODE_UNKNOWN;
+            for (const auto &[straight, mode] : {std::pair(false, UPRES_ALPHA_MODE_PREMULTIPLIED),
+                                                 {false, UPRES_ALPHA_MODE_UNKNOWN},
+                                                 {true, UPRES_ALPHA_MODE_STRAIGHT},
+                                                 {true, UPRES_ALPHA_MODE_UNKNOWN}}) {
+                job.input.alpha_mode = mode;
                 const Note note(
                     text("%s, straight %d, mode %d", job.describe().c_str(), straight, job.input.alpha_mode));
                 const Image image = graphic(job.input, colour, straight, 16);
