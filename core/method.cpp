@@ -27,7 +27,7 @@ Layout layout_of(const UpresFormat &format, int components, Factor factor)
 
 const char *preset_name(int preset)
 {
-    static constexpr const char *names[] = {"fast", "medium", "slow", "paper"};
+    static constexpr const char *names[] = {"fast", "medium", "slow", "paper", "veryslow"};
     return static_cast<size_t>(preset) < std::size(names) ? names[preset] : nullptr;
 }
 

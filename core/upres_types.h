@@ -52,8 +52,9 @@ typedef enum UpresCpuPath {
 typedef enum UpresPreset {
     UPRES_PRESET_FAST,
     UPRES_PRESET_MEDIUM,
-    UPRES_PRESET_SLOW,  /* srcnn, mfsr, uwtdenoise */
-    UPRES_PRESET_PAPER, /* lutsr, srcnn */
+    UPRES_PRESET_SLOW,     /* srcnn, mfsr, uwtdenoise */
+    UPRES_PRESET_PAPER,    /* lutsr, srcnn */
+    UPRES_PRESET_VERYSLOW, /* uwtdenoise: a network in place of the wavelets. Since 1.1 */
 } UpresPreset;
 
 typedef enum UpresView {
@@ -66,7 +67,7 @@ typedef enum UpresView {
 /* What an upscaler expects of its input. */
 typedef enum UpresSource {
     UPRES_SOURCE_AUTO,  /* video as it comes, encoded or not */
-    UPRES_SOURCE_CLEAN, /* pristine pictures; UPRES_PRESET_PAPER implies it */
+    UPRES_SOURCE_CLEAN, /* pristine pictures; UPRES_PRESET_PAPER and the settings of mfsr's solver imply it */
 } UpresSource;
 
 typedef enum UpresDither {
@@ -197,12 +198,12 @@ typedef struct UpresConfig {
     int radius;    /* past frames, 0 to UPRES_MAX_RADIUS, or UPRES_AUTO */
     int lookahead; /* future frames, likewise; UPRES_AUTO is the radius */
 
-    /* mfsr */
+    /* mfsr's solver. Without a model_path, setting any of them implies UPRES_SOURCE_CLEAN */
     int iterations; /* or UPRES_AUTO */
     float lambda;   /* weight of the regulariser, or UPRES_AUTO */
     float blur;     /* a Gaussian's sigma in output pixels; 0 is the antialiased cubic */
 
-    /* uwtdenoise; the first four may be UPRES_AUTO */
+    /* uwtdenoise; the first four may be UPRES_AUTO, and with a network the first three must be */
     int wavelet;   /* an UpresWavelet */
     int levels;    /* 1 to 5 */
     int transform; /* an UpresTransform */
@@ -211,7 +212,7 @@ typedef struct UpresConfig {
 
     /* Since 1.1 */
     UpresSource source; /* upscalers */
-    int restore;        /* at a ratio of 1 or less, remove the encoder's artefacts before resizing */
+    int restore;        /* srcnn, mfsr: at a ratio of 1 or less, remove the encoder's artefacts first */
     UpresDither dither;
     int reserved;
     UpresGrainTable *grain_table; /* uwtdenoise: takes the grain that is removed; or NULL */
@@ -231,7 +232,7 @@ typedef struct UpresFrame {
     int reserved;   /* padding in 1.0, so never read */
 
     /* Since 1.1 */
-    float sharpness; /* 0 (faithful) to 1; above 0 it needs UpresInfo.has_sharpness */
+    float sharpness; /* srcnn, mfsr: 0 (faithful) to 1; above 0 it needs UpresInfo.has_sharpness */
     int reserved_2;
     double time; /* for a grain table: in seconds, from any origin. Frames of one time share an entry */
 } UpresFrame;
@@ -256,6 +257,7 @@ enum {
     UPRES_TRAIT_MODEL = 4,     /* it takes `model_path` */
     UPRES_TRAIT_SHARPNESS = 8, /* it has models with `sharpness` */
     UPRES_TRAIT_RESTORE = 16,  /* it has models for `restore` */
+    UPRES_TRAIT_GRAIN = 32,    /* it removes grain, and takes `grain_table` */
 };
 
 /* One of the library's filters. Since 1.1. */

@@ -32,22 +32,28 @@ std::unique_ptr<Method> on(Backend &backend, const Plan &plan)
 
 // clang-format off
 // Every filter has the presets fast and medium, and the views result and split.
-#define FILTER(name, kind, presets, views, traits, make, default_radius, check) \
+#define FILTER(name, kind, presets, views, traits, make, default_radius, check, implies_clean) \
     {{sizeof(UpresDescriptor), #name, kind, fast | medium | (presets), result | split | (views), traits}, \
-     default_radius, check, {make}}
+     default_radius, check, implies_clean, {make}}
 
 constexpr unsigned fast = 1 << UPRES_PRESET_FAST, medium = 1 << UPRES_PRESET_MEDIUM,
-                   slow = 1 << UPRES_PRESET_SLOW, paper = 1 << UPRES_PRESET_PAPER;
+                   slow = 1 << UPRES_PRESET_SLOW, paper = 1 << UPRES_PRESET_PAPER,
+                   veryslow = 1 << UPRES_PRESET_VERYSLOW;
 constexpr unsigned result = 1 << UPRES_VIEW_RESULT, split = 1 << UPRES_VIEW_SPLIT,
                    motion = 1 << UPRES_VIEW_FLOW, noise = 1 << UPRES_VIEW_NOISE;
 constexpr unsigned upscales = UPRES_TRAIT_UPSCALES, temporal = UPRES_TRAIT_TEMPORAL, model = UPRES_TRAIT_MODEL,
-                   sharpness = UPRES_TRAIT_SHARPNESS, restore = UPRES_TRAIT_RESTORE;
+                   sharpness = UPRES_TRAIT_SHARPNESS, restore = UPRES_TRAIT_RESTORE,
+                   grain_table = UPRES_TRAIT_GRAIN;
 
 constexpr MethodInfo methods[] = {
-    FILTER(lutsr,      UPRES_LUTSR,      paper,        0,      upscales | model, ON_EACH(make_lutsr), nullptr, nullptr),
-    FILTER(srcnn,      UPRES_SRCNN,      slow | paper, 0,      upscales | model | sharpness | restore, ON_ANY(srcnn::make_method), nullptr, nullptr),
-    FILTER(mfsr,       UPRES_MFSR,       slow,         motion, upscales | temporal | model, ON_EACH(make_mfsr), mfsr::default_radius, mfsr::check),
-    FILTER(uwtdenoise, UPRES_UWTDENOISE, slow,         noise,  temporal | model, ON_EACH(make_uwtdenoise), uwtdenoise::default_radius, uwtdenoise::check),
+    FILTER(lutsr,      UPRES_LUTSR,      paper,           0,      upscales | model,
+           ON_EACH(make_lutsr), nullptr, nullptr, nullptr),
+    FILTER(srcnn,      UPRES_SRCNN,      slow | paper,    0,      upscales | model | sharpness | restore,
+           ON_ANY(srcnn::make_method), nullptr, nullptr, nullptr),
+    FILTER(mfsr,       UPRES_MFSR,       slow,            motion, upscales | temporal | model | sharpness | restore,
+           ON_EACH(make_mfsr), mfsr::default_radius, mfsr::check, mfsr::solver_option),
+    FILTER(uwtdenoise, UPRES_UWTDENOISE, slow | veryslow, noise,  temporal | model | grain_table,
+           ON_EACH(make_uwtdenoise), uwtdenoise::default_radius, uwtdenoise::check, nullptr),
 };
 // clang-format on
 

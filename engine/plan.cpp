@@ -30,17 +30,27 @@ void require_choice(const char *filter, const char *option, int value, unsigned 
     fail(UPRES_ERROR_ARGUMENT, "%s has no %s %s; use %s", filter, option, given.c_str(), names.c_str());
 }
 
+const char *implies_clean(const UpresConfig &config)
+{
+    const MethodInfo &method = method_info(config.kind);
+    return method.implies_clean ? method.implies_clean(config) : nullptr;
+}
+
 bool is_clean(const UpresConfig &config)
 {
-    return config.source == UPRES_SOURCE_CLEAN || config.preset == UPRES_PRESET_PAPER;
+    return config.source == UPRES_SOURCE_CLEAN || config.preset == UPRES_PRESET_PAPER ||
+           implies_clean(config);
 }
 
 // Why an option that the filter's own models have is not to be had.
-[[noreturn]] void fail_without(const char *option, const char *model_path)
+[[noreturn]] void fail_without(const char *option, const UpresConfig &config, const char *model_path)
 {
     if (model_path)
         fail(UPRES_ERROR_ARGUMENT, "the model '%s' has no %s; leave out one or the other", model_path,
              option);
+    if (const char *setting = implies_clean(config))
+        fail(UPRES_ERROR_ARGUMENT,
+             "%s implies source=clean, whose models have no %s; leave out one or the other", setting, option);
     fail(UPRES_ERROR_ARGUMENT,
          "the models of source=clean and preset=paper have no %s; leave it out, or use source=auto and "
          "another preset",
@@ -69,8 +79,8 @@ void validate_choices(const UpresConfig &config)
     if (config.restore && !method.has(UPRES_TRAIT_RESTORE))
         fail(UPRES_ERROR_ARGUMENT, "%s has no restore; leave it out", name);
     if (config.restore && !config.model_path && is_clean(config))
-        fail_without("restore", nullptr);
-    if (config.grain_table && config.kind != UPRES_UWTDENOISE)
+        fail_without("restore", config, nullptr);
+    if (config.grain_table && !method.has(UPRES_TRAIT_GRAIN))
         fail(UPRES_ERROR_ARGUMENT, "%s removes no grain, but was given a grain table; leave it out", name);
     if (method.check)
         method.check(config);
@@ -125,15 +135,16 @@ std::unique_ptr<Method> make_method(Backend &backend, UpresBackend kind, const P
         return nullptr;
     std::unique_ptr<Method> method = method_info(plan.config.kind).make[kind](backend, plan);
     if (plan.config.restore && has_file && !(method && method->layout().factor == 1))
-        fail_without("restore", plan.model_path.c_str());
+        fail_without("restore", plan.config, plan.model_path.c_str());
     return method;
 }
 
 bool has_sharpness(const Plan &plan, const Method *method)
 {
-    if (method)
+    if (method && upscales(plan))
         return method->layout().sharpens;
-    // A stream must not end because its size has changed to one that is only resized.
+    // A stream must not end because its size has changed to one that is only resized. A view of the motion
+    // takes the same options as the result.
     return method_info(plan.config.kind).has(UPRES_TRAIT_SHARPNESS) && plan.model_path.empty() &&
            plan.config.source == UPRES_SOURCE_AUTO;
 }
@@ -174,7 +185,7 @@ void validate_settings(const UpresFrame &frame, const Plan &plan, const Method *
         return;
     if (!info.has(UPRES_TRAIT_SHARPNESS))
         fail(UPRES_ERROR_ARGUMENT, "%s has no sharpness; leave it at 0", info.descriptor.name);
-    fail_without("sharpness", plan.model_path.empty() ? nullptr : plan.model_path.c_str());
+    fail_without("sharpness", plan.config, plan.model_path.empty() ? nullptr : plan.model_path.c_str());
 }
 
 std::string describe(const Plan &plan, const Method *method)

@@ -140,21 +140,27 @@ static int check_model(AVFilterContext *ctx)
     return ret;
 }
 
+static int is_clean(const UpresConfig *config)
+{
+    return config->source == UPRES_SOURCE_CLEAN || config->preset == UPRES_PRESET_PAPER ||
+           config->iterations != UPRES_AUTO || config->lambda != UPRES_AUTO || config->blur != 0;
+}
+
 /* The engine would refuse the next frame. What a model file has is known only once the engine has read it. */
 static int check_sharpness(AVFilterContext *ctx)
 {
     const UpresContext *s = ctx->priv;
-    const int is_clean = s->config.source == UPRES_SOURCE_CLEAN || s->config.preset == UPRES_PRESET_PAPER;
-    UpresInfo info = {.size = sizeof(info), .has_sharpness = s->config.model_path || !is_clean};
+    UpresInfo info = {.size = sizeof(info), .has_sharpness = s->config.model_path || !is_clean(&s->config)};
 
     if (s->engine)
         upres_get_info(s->engine, &info);
     if (s->settings.sharpness == 0 || info.has_sharpness)
         return 0;
-    av_log(ctx, AV_LOG_ERROR,
-           "sharpness=%g was asked for, but this model has no sharpness. Leave it out, or use a built-in "
-           "model with source=auto and a preset other than paper.\n",
-           s->settings.sharpness);
+    av_log(
+        ctx, AV_LOG_ERROR,
+        "sharpness=%g was asked for, but this model has no sharpness. Leave it out, or use a built-in "
+        "model with source=auto. Each of preset=paper, iterations, lambda and blur implies source=clean.\n",
+        s->settings.sharpness);
     return AVERROR(EINVAL);
 }
 

@@ -40,7 +40,7 @@
 
 /* Each filter follows these two with the names that are its own. */
 #define UPRES_PRESET_OPTION \
-    { "preset", "balance of speed and quality", OFFSET(config.preset), AV_OPT_TYPE_INT, { .i64 = UPRES_PRESET_MEDIUM }, 0, UPRES_PRESET_PAPER, FLAGS, .unit = "preset" }, \
+    { "preset", "balance of speed and quality", OFFSET(config.preset), AV_OPT_TYPE_INT, { .i64 = UPRES_PRESET_MEDIUM }, 0, UPRES_PRESET_VERYSLOW, FLAGS, .unit = "preset" }, \
         NAMED("fast", "least time", UPRES_PRESET_FAST, "preset"), \
         NAMED("medium", "more quality", UPRES_PRESET_MEDIUM, "preset")
 
@@ -93,10 +93,16 @@
         NAMED("auto", "ordered", UPRES_DITHER_AUTO, "dither"), \
         NAMED("none", "round to the nearest", UPRES_DITHER_NONE, "dither")
 
-#define UPRES_SOURCE_OPTION(help) \
-    { "source", help, OFFSET(config.source), AV_OPT_TYPE_INT, { .i64 = UPRES_SOURCE_AUTO }, 0, UPRES_SOURCE_CLEAN, FLAGS, .unit = "source" }, \
+#define UPRES_SOURCE_OPTION \
+    { "source", "the kind of input to choose a model for", OFFSET(config.source), AV_OPT_TYPE_INT, { .i64 = UPRES_SOURCE_AUTO }, 0, UPRES_SOURCE_CLEAN, FLAGS, .unit = "source" }, \
         NAMED("auto", "video as it comes, encoded or not", UPRES_SOURCE_AUTO, "source"), \
         NAMED("clean", "pristine, never encoded", UPRES_SOURCE_CLEAN, "source")
+
+#define UPRES_SHARPNESS_OPTION \
+    { "sharpness", "from faithful (0) to steep edges (1)", OFFSET(settings.sharpness), AV_OPT_TYPE_FLOAT, { .dbl = 0 }, 0, 1, RUNTIME_FLAGS }
+
+#define UPRES_RESTORE_OPTION \
+    { "restore", "remove the encoder's artefacts even when not enlarging", OFFSET(config.restore), AV_OPT_TYPE_BOOL, { .i64 = 0 }, 0, 1, FLAGS }
 // clang-format on
 
 #endif /* AVFILTER_UPRES_OPTIONS_H */

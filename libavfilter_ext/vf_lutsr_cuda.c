@@ -13,6 +13,7 @@ static const AVOption lutsr_options[] = {
     UPRES_PRESET_OPTION,
         NAMED("paper", "one table, its rotations weighed by ROT-Net", UPRES_PRESET_PAPER, "preset"),
         FOREIGN("slow", UPRES_PRESET_SLOW, "preset"),
+        FOREIGN("veryslow", UPRES_PRESET_VERYSLOW, "preset"),
     UPRES_UPSCALER_STRENGTH_OPTION,
     UPRES_MODEL_OPTION("a table file: safetensors, or SR-LUT's .npy"),
     UPRES_VIEW_OPTION,
@@ -20,7 +21,7 @@ static const AVOption lutsr_options[] = {
         FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
-    UPRES_SOURCE_OPTION("the kind of input to choose a model for"),
+    UPRES_SOURCE_OPTION,
     { NULL },
 };
 // clang-format on

@@ -13,9 +13,10 @@ static const AVOption mfsr_options[] = {
     UPRES_PRESET_OPTION,
         NAMED("slow", "most quality", UPRES_PRESET_SLOW, "preset"),
         FOREIGN("paper", UPRES_PRESET_PAPER, "preset"),
+        FOREIGN("veryslow", UPRES_PRESET_VERYSLOW, "preset"),
     UPRES_UPSCALER_STRENGTH_OPTION,
     UPRES_WINDOW_OPTIONS,
-    { "iterations", "steps of the solver", OFFSET(config.iterations), AV_OPT_TYPE_INT, { .i64 = UPRES_AUTO }, UPRES_AUTO, 1000, FLAGS, .unit = "iterations" },
+    { "iterations", "steps of the solver; this, lambda and blur imply source=clean", OFFSET(config.iterations), AV_OPT_TYPE_INT, { .i64 = UPRES_AUTO }, UPRES_AUTO, 1000, FLAGS, .unit = "iterations" },
         NAMED_AUTO("iterations"),
     { "lambda", "weight of the regulariser, as a multiple of the preset's", OFFSET(config.lambda), AV_OPT_TYPE_FLOAT, { .dbl = UPRES_AUTO }, UPRES_AUTO, 100, FLAGS, .unit = "lambda" },
         NAMED_AUTO("lambda"),
@@ -26,8 +27,10 @@ static const AVOption mfsr_options[] = {
         FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
-    UPRES_SOURCE_OPTION("the kind of input; this filter treats both alike"),
+    UPRES_SOURCE_OPTION,
     UPRES_MODEL_OPTION("a safetensors file: a network that fuses the frames"),
+    UPRES_SHARPNESS_OPTION,
+    UPRES_RESTORE_OPTION,
     { NULL },
 };
 // clang-format on

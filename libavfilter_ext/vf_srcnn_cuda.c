@@ -13,6 +13,7 @@ static const AVOption srcnn_options[] = {
     UPRES_PRESET_OPTION,
         NAMED("slow", "most quality", UPRES_PRESET_SLOW, "preset"),
         NAMED("paper", "the published 9-1-5 network", UPRES_PRESET_PAPER, "preset"),
+        FOREIGN("veryslow", UPRES_PRESET_VERYSLOW, "preset"),
     UPRES_UPSCALER_STRENGTH_OPTION,
     UPRES_MODEL_OPTION("a safetensors file: trained, or made by upres-model import"),
     UPRES_VIEW_OPTION,
@@ -20,9 +21,9 @@ static const AVOption srcnn_options[] = {
         FOREIGN("noise", UPRES_VIEW_NOISE, "view"),
     UPRES_FORMAT_OPTIONS,
     UPRES_DITHER_OPTION,
-    UPRES_SOURCE_OPTION("the kind of input to choose a model for"),
-    { "sharpness", "from faithful (0) to steep edges (1)", OFFSET(settings.sharpness), AV_OPT_TYPE_FLOAT, { .dbl = 0 }, 0, 1, RUNTIME_FLAGS },
-    { "restore", "remove the encoder's artefacts even when not enlarging", OFFSET(config.restore), AV_OPT_TYPE_BOOL, { .i64 = 0 }, 0, 1, FLAGS },
+    UPRES_SOURCE_OPTION,
+    UPRES_SHARPNESS_OPTION,
+    UPRES_RESTORE_OPTION,
     { NULL },
 };
 // clang-format on

@@ -25,9 +25,10 @@ OWNERS = {
     "model": "model",
     "sharpness": "sharpness",
     "restore": "restore",
+    "grain": "grain_table frame_rate",
     "temporal": "radius lookahead",
     "mfsr": "iterations lambda_ blur",
-    "uwtdenoise": "sigma chroma_sigma wavelet levels transform precision stats grain_table frame_rate",
+    "uwtdenoise": "sigma chroma_sigma wavelet levels transform precision stats",
 }
 
 Frame = TypeVar("Frame")
@@ -46,7 +47,7 @@ class Filter:
 
     name: str
     _: KW_ONLY
-    preset: Literal["fast", "medium", "slow", "paper"] = "medium"
+    preset: Literal["fast", "medium", "slow", "veryslow", "paper"] = "medium"
     strength: float = 1
     view: Literal["result", "split", "flow", "noise"] = "result"
     format: Format | str | None = None  # of the results; by default that of the input
@@ -66,7 +67,7 @@ class Filter:
     radius: int | None = None
     lookahead: int | None = None
 
-    # mfsr
+    # mfsr's solver. Without a model, each implies source="clean".
     iterations: int | None = None
     lambda_: float | None = None
     blur: float | None = None

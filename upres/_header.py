@@ -42,7 +42,7 @@ DITHER = _numbered("auto none")
 WAVELET = _numbered("haar db2 db4 sym4 cdf53 cdf97")
 TRANSFORM = _numbered("uwt dwt")
 PRECISION = _numbered("fp16 fp32")
-TRAIT = {"upscales": 1, "temporal": 2, "model": 4, "sharpness": 8, "restore": 16}
+TRAIT = {"upscales": 1, "temporal": 2, "model": 4, "sharpness": 8, "restore": 16, "grain": 32}
 
 LogCallback = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
 

@@ -37,7 +37,7 @@ class Descriptor:
     kind: int  # its UpresKind
     presets: Mapping[str, int]
     views: Mapping[str, int]
-    traits: frozenset[str]  # of "upscales", "temporal", "model", "sharpness" and "restore"
+    traits: frozenset[str]  # of "upscales", "temporal", "model", "sharpness", "restore" and "grain"
 
 
 @functools.cache

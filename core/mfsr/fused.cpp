@@ -37,7 +37,7 @@ public:
             gauge_ = backend.make_gauge(*model.gauge);
         const int factor = model.scale.up;
         const bool can_solve = model.scale.down == 1 && factor > 1;
-        if (tunes_solver(plan.config) && !can_solve)
+        if (solver_option(plan.config) && !can_solve)
             fail(UPRES_ERROR_ARGUMENT, "iterations, lambda and blur are the solver's, which follows only a "
                                        "model for x2, x3 or x4; leave them out");
         if (plan.config.preset == UPRES_PRESET_SLOW && can_solve && plan.window_size() > 1) {
@@ -57,11 +57,20 @@ public:
         const Sources &centre = window[window.centre];
         const bool solves = solver_ && window.first != window.last;
         const Target outputs[] = {solves ? start_.target() : targets[0], targets[1], targets[2]};
-        const float *biases = gauge_ ? gauge_->run(centre[0], frame.sharpness) : nullptr;
-        network_.run({volume, 0, volume.count, centre.data(), gains_.data<float>(), biases}, outputs);
-        if (solves)
-            solver_->run(Frames::of(window, 0, volume.paths[0], volume.paths[1]), start_.source(),
-                         targets[0]);
+        const auto fuse = [&](float sharpness) {
+            const float *biases = gauge_ ? gauge_->run(centre[0], sharpness) : nullptr;
+            network_.run({volume, 0, volume.count, centre.data(), gains_.data<float>(), biases}, outputs);
+        };
+        if (!solves)
+            return fuse(frame.sharpness);
+
+        // The solver would take sharpening for an error, and undo it. So it finds what the faithful picture
+        // lacks, and that is added to the sharp one.
+        fuse(0);
+        solver_->solve(Frames::of(window, 0, volume.paths[0], volume.paths[1]), start_.source());
+        if (frame.sharpness > 0)
+            fuse(frame.sharpness);
+        solver_->finish(targets[0]);
     }
 
 private:

@@ -50,9 +50,10 @@ public:
             return;
         const flow::Path before = motion_.path(window.centre, window.first);
         const flow::Path after = motion_.path(window.centre, window.last);
-        for (int component = 0; component < layout().components(); component++)
-            reconstruction_.run(Frames::of(window, component, before, after), starts_[component].source(),
-                                targets[component]);
+        for (int component = 0; component < layout().components(); component++) {
+            reconstruction_.solve(Frames::of(window, component, before, after), starts_[component].source());
+            reconstruction_.finish(targets[component]);
+        }
     }
 
 private:
@@ -69,8 +70,9 @@ std::unique_ptr<Method> make_method(Backend &backend, const Plan &plan, const Pa
 {
     const Settings settings = settings_of(plan, whole_factor(plan));
     if (plan.config.view == UPRES_VIEW_FLOW)
-        return flow::make_view(backend, parts.flow(), settings.flow, plan);
-    if (!plan.model_path.empty())
+        return flow::make_view(backend, parts.flow(),
+                               fuses(plan) ? fusion_flow(plan.config.preset) : settings.flow, plan);
+    if (fuses(plan))
         return make_fused(backend, plan, parts);
     if (plan.window_size() == 1)
         return srcnn::make_method_with(backend, plan,

@@ -73,7 +73,7 @@ Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages,
     state_.samples = allocate<Sample>(frames * cells);
 }
 
-void Reconstruction::run(const Frames &frames, const Source &start, const Target &target)
+void Reconstruction::solve(const Frames &frames, const Source &start)
 {
     state_.frames = frames.before.length + 1 + frames.after.length;
     state_.past = frames.before.length;
@@ -92,6 +92,10 @@ void Reconstruction::run(const Frames &frames, const Source &start, const Target
             stages_->descend(state_);
         }
     }
+}
+
+void Reconstruction::finish(const Target &target)
+{
     auto *scratch = reinterpret_cast<uint8_t *>(state_.metrics);
     stages_->finish({state_, polisher_ ? polisher_->run(*stages_, state_, scratch) : Source{}, target});
 }

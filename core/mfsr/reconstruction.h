@@ -22,8 +22,10 @@ public:
     Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor, int frames,
                    const Settings &settings, std::unique_ptr<Polisher> polisher);
 
-    // `start` is the enlarged centre frame, in a LevelPlane.
-    void run(const Frames &frames, const Source &start, const Target &target);
+    // Finds the detail that the frames add to `start`, which is the enlarged centre frame, in a LevelPlane.
+    void solve(const Frames &frames, const Source &start);
+    // Adds that detail to what the start's plane holds now.
+    void finish(const Target &target);
 
 private:
     template <typename T>

@@ -51,14 +51,23 @@ int default_radius(UpresPreset preset)
     return preset == UPRES_PRESET_FAST ? 2 : preset == UPRES_PRESET_MEDIUM ? 3 : 4;
 }
 
-bool tunes_solver(const UpresConfig &config)
+const char *solver_option(const UpresConfig &config)
 {
-    return config.iterations != UPRES_AUTO || config.lambda != UPRES_AUTO || config.blur != 0;
+    if (config.iterations != UPRES_AUTO)
+        return "iterations";
+    if (config.lambda != UPRES_AUTO)
+        return "lambda";
+    return config.blur != 0 ? "blur" : nullptr;
+}
+
+bool fuses(const Plan &plan)
+{
+    return plan.config.source == UPRES_SOURCE_AUTO || !plan.model_path.empty();
 }
 
 void check(const UpresConfig &config)
 {
-    if (config.model_path && tunes_solver(config) && config.preset != UPRES_PRESET_SLOW)
+    if (config.model_path && solver_option(config) && config.preset != UPRES_PRESET_SLOW)
         fail(UPRES_ERROR_ARGUMENT, "iterations, lambda and blur are the solver's, which follows a model only "
                                    "with preset=slow; use that, or leave them out");
 }

@@ -39,7 +39,12 @@ struct Settings {
 constexpr float assumed_noise = 3;
 
 int default_radius(UpresPreset preset);
-bool tunes_solver(const UpresConfig &config);
+
+// The name of one of the solver's options that is given, or null.
+const char *solver_option(const UpresConfig &config);
+
+// Whether a fusion network makes the picture, and not the solver alone.
+bool fuses(const Plan &plan);
 
 // Fails if the configuration's choices do not go together.
 void check(const UpresConfig &config);

@@ -89,8 +89,10 @@ std::unique_ptr<Remover> make_network_remover(const Surroundings &around,
                                               const fusion::Compensate &compensate)
 {
     const auto read = [](const ModelFile &file) { return fusion::read_model(file, fusion::denoising); };
+    Plan unscaled = around.plan; // the engine resamples the result to any other size
+    unscaled.output = unscaled.input;
     return std::make_unique<NetworkRemover>(around, compensate,
-                                            load_model(around.plan, "uwtdenoise-video", read));
+                                            load_model(unscaled, "uwtdenoise-video", read));
 }
 
 } // namespace upres::uwtdenoise

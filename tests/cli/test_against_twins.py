@@ -25,6 +25,7 @@ def test_uploaded_and_software_frames(any_filter):
     videos = [any_filter.footage(size=(70, 46), frames=4, pix_fmt=name) for name in ("yuv420p", "p010")]
     cases = [{"video": video, "preset": preset} for video in videos for preset in any_filter.presets]
     cases += [{"video": video, "software": True, **any_filter.sized(191, 101)} for video in videos]
+    cases += [{"video": videos[0], "source": "clean"}] * (any_filter.temporal and any_filter.upscales)
     cases += [{"video": videos[0], "view": "split", "strength": 0.6}]
     check_pairs(any_filter, lambda each, **case: each.job(**case), cases)
 

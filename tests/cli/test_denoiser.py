@@ -8,6 +8,8 @@ from support.ffmpeg import Job, encode, process
 from support.video import paint, psnr, same, scene
 
 SHAPE = {"size": (64, 48), "frames": 3}
+# The wavelets, and the network.
+both_methods = pytest.mark.parametrize("preset", ["medium", "veryslow"])
 
 
 def removed(video, result, component=0):
@@ -28,9 +30,10 @@ def estimates(denoiser, videos, folder, **options):
     ]
 
 
-def test_stats_are_in_eight_bit_code_values(denoiser, tmp_path):
+@both_methods
+def test_stats_are_in_eight_bit_code_values(denoiser, preset, tmp_path):
     videos = [scene(size=(128, 96), frames=3, sigma=12, pix_fmt=name) for name in ("nv12", "p010")]
-    for sigmas in estimates(denoiser, videos, tmp_path, stats=1):
+    for sigmas in estimates(denoiser, videos, tmp_path, stats=1, preset=preset):
         assert sigmas == pytest.approx(np.full((3, 3), 12), rel=0.15)
 
 
@@ -113,6 +116,16 @@ def test_sigma_is_positional_and_chroma_has_its_own(denoiser):
     )
 
 
+def test_the_network_obeys_chroma_sigma(denoiser):
+    video = scene(sigma=8, **SHAPE)
+    none, weak, strong = process(
+        *(denoiser.job(video, preset="veryslow", sigma=8, chroma_sigma=sigma) for sigma in (0, 2, 8))
+    )
+    for component in (1, 2):
+        assert 0 == removed(video, none, component) < removed(video, strong, component)
+        assert removed(video, weak, component) < removed(video, strong, component) / 2
+
+
 def test_sigma_commands_stay_with_their_frame(denoiser):
     video = scene(sigma=8, frames=7)
     name = denoiser.name
@@ -126,16 +139,18 @@ def test_sigma_commands_stay_with_their_frame(denoiser):
     assert same(switched, first[:2] + second[2:5] + third[5:])
 
 
-def test_strength_runs_from_the_input_to_twice_the_default(denoiser):
+@both_methods
+def test_strength_runs_from_the_input_to_twice_the_default(denoiser, preset):
     video = scene(sigma=8, **SHAPE)
-    results = process(*(denoiser.job(video, strength=strength) for strength in (0, 0.5, 1, 2)))
+    results = process(*(denoiser.job(video, preset=preset, strength=strength) for strength in (0, 0.5, 1, 2)))
     assert same(results[0], video)
     assert (np.diff([removed(video, result) for result in results]) > 0).all()
 
 
-def test_the_noise_view_is_what_was_removed(denoiser):
+@both_methods
+def test_the_noise_view_is_what_was_removed(denoiser, preset):
     video = scene(sigma=5, **SHAPE)
-    result, noise = process(denoiser.job(video), denoiser.job(video, view="noise"))
+    result, noise = process(*(denoiser.job(video, preset=preset, view=view) for view in ("result", "noise")))
     assert np.corrcoef((video.luma - result.luma).ravel(), noise.luma.ravel())[0, 1] > 0.98
     assert noise.luma.mean() == pytest.approx(128, abs=3)
 

@@ -1,9 +1,11 @@
-"""Each shipped model against Lanczos on a small generated clip, so that a worse model fails.
+"""Each shipped model against Lanczos, or its noisy input, on a generated clip, so that a worse model fails.
 
 `tests/run -n0 -s tests/cli/test_floors.py` prints the lines of FLOORS that today's models earn.
 """
 
+import itertools
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from support.settings import ROOT
 from support.video import Video, psnr
 
 # Gains in dB: of luma on the clean source, then of luma and chroma on the one that x264 encoded at CRF 30.
+# For the denoiser, those sources have noise, and the second is encoded at CRF 18.
 FLOORS = {
     "lutsr-fast-x2": (1.84, -0.12, -0.10),
     "lutsr-fast-x3": (1.27, -0.11, -0.10),
@@ -32,6 +35,11 @@ FLOORS = {
     "lutsr-video-medium-x2": (2.33, 0.13, -0.10),
     "lutsr-video-medium-x3": (1.67, 0.15, -0.10),
     "lutsr-video-medium-x4": (1.23, 0.19, -0.10),
+    "mfsr-video-x1": (-0.05, 1.07, 1.29),
+    "mfsr-video-x1.5": (7.40, 0.92, 1.04),
+    "mfsr-video-x2": (4.62, 0.62, 0.79),
+    "mfsr-video-x3": (2.94, 0.33, 0.41),
+    "mfsr-video-x4": (2.03, 0.20, 0.18),
     "srcnn-fast-x2": (5.66, -0.13, -0.10),
     "srcnn-fast-x3": (3.63, -0.14, -0.10),
     "srcnn-fast-x4": (2.33, -0.06, -0.10),
@@ -56,6 +64,7 @@ FLOORS = {
     "srcnn-video-slow-x2": (5.58, 0.64, 0.90),
     "srcnn-video-slow-x3": (3.38, 0.29, 0.51),
     "srcnn-video-slow-x4": (2.14, 0.24, 0.19),
+    "uwtdenoise-video-x1": (8.00, 5.00, 5.00),
 }
 # Between a model's gains and its floors. Another x264 makes another stream, which moves them by up to 0.08.
 SLACK = (0.05, 0.1, 0.1)
@@ -63,6 +72,7 @@ MOST_PSNR = 50  # that counts, since at the same size the clean source is exact 
 
 SIZE = (192, 144)
 FRAMES = 6
+NOISY, SIGMA = "noisy", 10  # the denoiser's input
 FINE = 4  # samples across a pixel of the canvas
 MODELS = sorted(path.name.removesuffix(".safetensors.gz") for path in ROOT.glob("luts/*.safetensors.gz"))
 
@@ -87,30 +97,49 @@ def dead_leaves() -> Video:
     return Video("yuv420p", [np.rint(plane).clip(16, 235).astype(np.int32) for plane in planes])
 
 
-def filter_for(model: str) -> tuple[float, str]:
-    """The scale, and the options by which a user reaches the model."""
-    kind, video, preset, scale = re.fullmatch(r"([a-z]+)(-video)?-([a-z]+)-x([\d.]+)", model).groups()
+def filter_for(model: str) -> tuple[float | str, str]:
+    """The input, which is a scale or NOISY, and the options by which a user reaches the model."""
+    kind, video, preset, scale = re.fullmatch(r"([a-z]+)(-video)?(?:-([a-z]+))?-x([\d.]+)", model).groups()
     twin = next(each.twin for each in FILTERS if each.twin_name == kind)
-    options = {"restore": 1} if scale == "1" else {}
-    return float(scale), twin(preset=preset, scale=scale, source="auto" if video else "clean", **options)
+    if not twin.upscales:
+        return NOISY, twin(preset="veryslow")
+    options = {"preset": preset or "medium", "scale": scale, "source": "auto" if video else "clean"}
+    return float(scale), twin(**options, **({"restore": 1} if scale == "1" else {}))
+
+
+def write_inputs(truth: Video, scales: set[float], folder: Path) -> dict[tuple[float | str, str], File]:
+    """By input and source."""
+    files = {
+        (name, source): File(folder / f"{name}-{source}.nut")
+        for name in (*scales, NOISY)
+        for source in ("clean", "avc30")
+    }
+    repeatable = ["-x264-params", "cpu-independent=1"]
+    outputs = []
+    for scale, source in itertools.product(scales, ("clean", "avc30")):
+        outputs += shrinking(source, [round(side / scale) for side in SIZE])
+        outputs += [*repeatable * (source == "avc30"), files[scale, source].path]
+    ffmpeg(*raw_input(truth, folder / "truth.raw"), *outputs)
+
+    random = np.random.default_rng(1)
+    planes = [np.rint(random.normal(plane, SIGMA)).clip(0, 255).astype(np.int32) for plane in truth.planes]
+    outputs = ["-c:v", "rawvideo", files[NOISY, "clean"].path]
+    outputs += ["-c:v", "libx264", "-crf", 18, "-threads", 1, *repeatable, files[NOISY, "avc30"].path]
+    ffmpeg(*raw_input(Video("yuv420p", planes), folder / "noisy.raw"), *outputs)
+    return files
 
 
 @pytest.fixture(scope="module")
 def gains(tmp_path_factory):
-    folder, truth = tmp_path_factory.mktemp("floors"), dead_leaves()
+    truth = dead_leaves()
     chains = {model: filter_for(model) for model in MODELS}
-    chains |= {scale: (scale, LUTSR.twin(scale=scale, strength=0)) for scale, _ in chains.values()}
-    files, outputs = {}, []
-    for scale in {scale for scale, _ in chains.values()}:
-        for source in ("clean", "avc30"):
-            files[scale, source] = File(folder / f"{scale}-{source}.nut")
-            outputs += shrinking(source, [round(side / scale) for side in SIZE])
-            outputs += ["-x264-params", "cpu-independent=1"] * (source == "avc30")
-            outputs.append(files[scale, source].path)
-    ffmpeg(*raw_input(truth, folder / "truth.raw"), *outputs)
+    scales = {name for name, _ in chains.values()} - {NOISY}
+    files = write_inputs(truth, scales, tmp_path_factory.mktemp("floors"))
+    chains |= {scale: (scale, LUTSR.twin(scale=scale, strength=0)) for scale in scales}
+    chains[NOISY] = NOISY, "null"
 
     def scores(source):
-        results = process(*(Job(files[scale, source], chain, "yuv420p") for scale, chain in chains.values()))
+        results = process(*(Job(files[name, source], chain, "yuv420p") for name, chain in chains.values()))
         chroma = np.stack(truth.planes[1:])
         return {
             name: np.minimum(
@@ -121,9 +150,9 @@ def gains(tmp_path_factory):
 
     clean, encoded = scores("clean"), scores("avc30")
     return {
-        model: (clean[model][0] - clean[scale][0], *(encoded[model] - encoded[scale]))
+        model: (clean[model][0] - clean[plain][0], *(encoded[model] - encoded[plain]))
         for model in MODELS
-        for scale in [chains[model][0]]
+        for plain in [chains[model][0]]
     }
 
 

@@ -1,11 +1,11 @@
-"""What mfsr makes of clean, compressed and otherwise blurred footage, against its single-frame start."""
+"""What mfsr's solver makes of clean, compressed and otherwise blurred footage, against its start."""
 
 import numpy as np
 import pytest
 from support.ffmpeg import encode, ffmpeg, process
 from support.filters import MFSR, SRCNN
 from support.reference import shrink
-from support.video import Video, paint, psnr, scene_at
+from support.video import Video, paint, psnr, same, scene_at
 
 pytestmark = pytest.mark.both
 
@@ -30,7 +30,7 @@ def gain(result, start, truth, component=0):
 def test_luma_and_each_channel_of_rgb_gain(pix_fmt, components):
     truth = fine_pan(pix_fmt)
     video = shrink(truth, 2)
-    result, start = process(MFSR.job(video), SRCNN.job(video, source="clean"))
+    result, start = process(MFSR.job(video, source="clean"), SRCNN.job(video, source="clean"))
     for component in range(components):
         assert gain(result, start, truth, component) > 2, component
 
@@ -41,7 +41,7 @@ def test_a_pan_shimmers_less():
     video = shrink(truth, 2)
     result, start = (
         np.diff(each.luma - truth.luma, axis=0).std()
-        for each in process(MFSR.job(video), SRCNN.job(video, source="clean"))
+        for each in process(MFSR.job(video, source="clean"), SRCNN.job(video, source="clean"))
     )
     assert result < 0.75 * start
 
@@ -72,7 +72,11 @@ def test_compressed_footage_loses_nothing(crf, tmp_path):
         ffmpeg("-i", path, "-f", "rawvideo", "-").stdout, "yuv420p", small.size, len(small)
     )
     results = process(
-        *(MFSR.job(video, preset=each, radius=radius) for each in MFSR.presets for radius in ("auto", 0))
+        *(
+            MFSR.job(video, source="clean", preset=each, radius=radius)
+            for each in MFSR.presets
+            for radius in ("auto", 0)
+        )
     )
     for preset, result, start in zip(MFSR.presets, results[::2], results[1::2], strict=True):
         assert gain(result, start, truth) > -0.05, preset
@@ -89,7 +93,7 @@ def test_naming_a_gaussian_blur_undoes_it():
 
     width, height = truth.size
     video = Video("gray", [np.rint(shrinking(height) @ truth.luma @ shrinking(width).T).astype(np.int32)])
-    named, cubic = process(MFSR.job(video, blur=sigma), MFSR.job(video))
+    named, cubic = process(MFSR.job(video, blur=sigma), MFSR.job(video, source="clean"))
     assert gain(named, cubic, truth) > 1
 
 
@@ -103,6 +107,15 @@ def test_blur_counts_output_pixels():
         MFSR.job(video, blur=1, **smaller),
     )
     assert psnr(alike.luma, whole.luma) > psnr(unlike.luma, whole.luma) + 6
+
+
+def test_its_options_imply_the_clean_source():
+    video = shrink(fine_pan(frames=2), 2)
+    changes = [{"iterations": 3}, {"lambda": 0.5}, {"blur": 1.2}]
+    results = process(
+        *(MFSR.job(video, preset="fast", source=each, **how) for how in changes for each in ("auto", "clean"))
+    )
+    assert all(map(same, results[::2], results[1::2]))
 
 
 def test_the_flow_view_is_white_with_no_neighbour():

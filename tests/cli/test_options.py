@@ -83,7 +83,7 @@ def test_strength_blends_with_lanczos(upscaler):
         assert np.abs(plain.luma - resize(video.luma, size)).max() < 0.75, size
         assert np.abs(weak.luma - (0.75 * plain.luma + 0.25 * full.luma)).max() <= 1, size
         assert np.abs(weak.planes[1] - (0.75 * plain.planes[1] + 0.25 * full.planes[1])).max() <= 1, size
-        assert (plain.planes[1] != full.planes[1]).any() == (upscaler == SRCNN), size
+        assert (plain.planes[1] != full.planes[1]).any() == (upscaler in (SRCNN, MFSR)), size
         assert not same(plain, full), size
 
 
@@ -103,14 +103,14 @@ def test_the_split_view_leaves_the_left_half_untreated_behind_a_divider(any_filt
 
 @pytest.mark.both
 def test_what_a_model_lacks_is_an_error_and_what_does_not_matter_changes_nothing():
-    for models, option in itertools.product(("source=clean", "preset=paper"), ("sharpness=0.5", "restore=1")):
-        log = refusal(*TINY, "-vf", f"{SRCNN.name}={models}:{option}", *NULL)
-        assert option.partition("=")[0] in log and "source=auto" in log, log
+    lacking = [SRCNN(source="clean"), SRCNN(preset="paper"), MFSR(source="clean"), MFSR(iterations=3)]
+    for models, option in itertools.product(lacking, ("sharpness=0.5", "restore=1")):
+        log = refusal(*TINY, "-vf", f"{models}:{option}", *NULL)
+        assert option.partition("=")[0] in log and "source=clean" in log, log
     video = MFSR.footage(frames=2)
     results = process(
         *(SRCNN.job(video, source="clean", preset=preset) for preset in ("medium", "slow")),
         *(SRCNN.job(video, source=source, preset="paper") for source in ("auto", "clean")),
-        *(MFSR.job(video, source=source, preset="fast") for source in ("auto", "clean")),
     )
     assert all(map(same, results[::2], results[1::2]))
 
@@ -129,7 +129,9 @@ def test_a_sharpness_command_that_the_model_lacks_does_not_end_the_stream():
 def test_mfsr_solver_settings_take_effect():
     video = MFSR.footage(frames=3)
     changes = [{"iterations": 1}, {"lambda": 0.5}, {"blur": 1.2}]
-    default, cubic, *others = process(*(MFSR.job(video, **how) for how in ({}, {"blur": "cubic"}, *changes)))
+    default, cubic, *others = process(
+        *(MFSR.job(video, source="clean", **how) for how in ({}, {"blur": "cubic"}, *changes))
+    )
     assert same(default, cubic)
     for change, result in zip(changes, others, strict=True):
         assert not same(result, default) and psnr(result.luma, default.luma) > 25, change

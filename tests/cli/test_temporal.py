@@ -13,6 +13,12 @@ def changed_frames(one, other):
     return [number for number in range(len(one)) if not same(one[[number]], other[[number]])]
 
 
+def every_method(temporal):
+    """Each preset, and the one that does most with the other source."""
+    cases = [{"preset": preset} for preset in temporal.presets]
+    return cases + [{"preset": "slow", "source": "clean"}] * temporal.has("source")
+
+
 def test_a_frame_reaches_exactly_the_windows_that_hold_it(temporal):
     video = temporal.footage(size=(32, 24), frames=11)
     altered = video[list(range(11))]
@@ -38,7 +44,7 @@ def test_a_chunk_with_its_overlap_equals_the_whole_run(temporal):
     """Frames 5 and 6, with a cut after them."""
     shape = {"size": (40, 32), "frames": 8}
     video = temporal.footage(0, **shape) + temporal.footage(1, **shape)[:3]
-    cases = [{"preset": preset, "radius": 2, "lookahead": 2} for preset in temporal.presets]
+    cases = [case | {"radius": 2, "lookahead": 2} for case in every_method(temporal)]
     cases += [{"radius": 3, "lookahead": 0}, {"radius": 1, "lookahead": 4}]
     jobs = []
     for case in cases:
@@ -78,6 +84,14 @@ def with_small_fast_object(shape):
     return video, np.s_[2:4, 40:56]
 
 
+def with_subtitle(shape):
+    """Strokes that stand still over the pan, and appear at once."""
+    video = scene(**shape)
+    strokes = np.random.default_rng(0).random((5, 40)).repeat(2, 0).repeat(2, 1) < 0.4
+    video.luma[3:, 74:84, 24:104][:, strokes] = 235
+    return video, np.s_[2:4, 70:88]
+
+
 def degrade(temporal, truth):
     if temporal.upscales:
         return shrink(truth, 2)
@@ -86,17 +100,16 @@ def degrade(temporal, truth):
     return Video(truth.pix_fmt, noisy)
 
 
-@pytest.mark.parametrize("event", [with_cut, with_flash, with_small_fast_object])
+@pytest.mark.parametrize("event", [with_cut, with_flash, with_subtitle, with_small_fast_object])
 def test_no_ghosts(temporal, event):
     """Around the event, no frame is worse than it is with no neighbours."""
     truth, region = event({"size": (128, 96), "frames": 6})
     video = degrade(temporal, truth)
     windows = [{}, {"radius": 0}]
-    results = process(
-        *(temporal.job(video, preset=each, **how) for each in temporal.presets for how in windows)
-    )
-    for preset, result, alone in zip(temporal.presets, results[::2], results[1::2], strict=True):
+    cases = every_method(temporal)
+    results = process(*(temporal.job(video, **case, **how) for case in cases for how in windows))
+    for case, result, alone in zip(cases, results[::2], results[1::2], strict=True):
         for real, got, single in zip(
             truth.luma[region], result.luma[region], alone.luma[region], strict=True
         ):
-            assert psnr(got, real) >= psnr(single, real) - 0.05, preset
+            assert psnr(got, real) >= psnr(single, real) - 0.05, case

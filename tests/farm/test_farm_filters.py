@@ -35,6 +35,7 @@ CPU_CHAINS = [
     "setfield=tff,bwdif,yadif=mode=1",
     "lutsr=2:preset=fast,srcnn=1.25:preset=fast",
     "uwtdenoise=preset=fast:radius=2:lookahead=1,mfsr=2:preset=fast:radius=1",
+    "uwtdenoise=preset=veryslow:radius=1:lookahead=0,mfsr=1:restore=1:preset=fast:radius=0:lookahead=1",
 ]
 CUDA_CHAINS = [
     "bwdif_cuda=send_field,uwtdenoise_cuda,lutsr_cuda=2,scale_cuda=96:64,hwdownload,format=nv12",
@@ -44,7 +45,9 @@ CUDA_CHAINS = [
 
 
 @pytest.mark.parametrize(
-    "vf", CPU_CHAINS, ids=["spatial", "repair", "colour", "deinterlacers", "upscalers", "temporal"]
+    "vf",
+    CPU_CHAINS,
+    ids=["spatial", "repair", "colour", "deinterlacers", "upscalers", "temporal", "networks"],
 )
 def test_chain_is_exact(vf):
     assert_split_exactly(make_clip("in.mp4", frames=24), vf, chunk_frames=8)

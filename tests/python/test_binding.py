@@ -24,6 +24,8 @@ def test_every_filter_and_option_gives_ffmpegs_pixels():
     cases = [(each.twin_name, {}) for each in FILTERS] + [
         ("lutsr", {"scale": 1.7, "preset": "fast", "strength": 0.5, "source": "clean", "view": "split"}),
         ("srcnn", {"scale": 3, "preset": "paper"}),
+        ("mfsr", {"scale": 1, "preset": "fast", "restore": True, "sharpness": 0.5}),
+        ("uwtdenoise", {"preset": "veryslow", "radius": 1, "sigma": 5}),
         ("srcnn", {"scale": 1.5, "preset": "slow", "sharpness": 0.5}),
         ("srcnn", {"scale": 1, "restore": 1}),
         ("mfsr", {"radius": 1, "lookahead": 0, "iterations": 2, "lambda_": 3, "blur": 1.2}),

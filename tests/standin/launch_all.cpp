@@ -208,10 +208,10 @@ void run_filter(const UpresDescriptor &filter)
     UpresConfig config = defaults(filter.kind);
     config.preset = UPRES_PRESET_FAST;
     run_conversions(config);
-    if (filter.kind == UPRES_UWTDENOISE) {
+    if (filter.kind == UPRES_UWTDENOISE)
         run_wavelet_options(config);
+    if (filter.traits & UPRES_TRAIT_GRAIN)
         run_grain_table(config);
-    }
 }
 
 // A combination that the library refuses is no job.

@@ -108,7 +108,9 @@ def _usual(ffmpeg: FFmpeg, resizes: bool, suffix: str) -> list[str]:
             "uwtdenoise{0}=preset=fast",
             "uwtdenoise{0}",
             "uwtdenoise{0}=preset=slow",
+            *["uwtdenoise{0}=preset=veryslow"] * bool(suffix),
             "srcnn{0}=restore=1",
+            *["mfsr{0}=restore=1"] * bool(suffix),
         ]
     return [name.format(suffix) for name in names]
 

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "core/model/embedded.h"
+#include "engine/grain.h"
 #include "tests/unit/harness/filter.h"
 #include "tests/unit/harness/model.h"
 
@@ -74,6 +75,7 @@ HOST_TEST(descriptors, are_numbered_by_kind)
 
 HOST_TEST(descriptors, list_what_is_accepted)
 {
+    const TemporaryFile file("");
     for (const UpresKind kind : kinds()) {
         const UpresDescriptor &descriptor = *upres_descriptor(kind);
         const Note note(descriptor.name);
@@ -89,11 +91,15 @@ HOST_TEST(descriptors, list_what_is_accepted)
         }
         Job modelled = small_job(kind), restoring = small_job(kind);
         modelled.config.model_path = "mine";
+        Job grainy = small_job(kind);
+        UpresGrainTable table{upres::grain::TableFile(file.path()), nullptr};
+        grainy.config.grain_table = &table;
+        expect_checked(grainy, has_trait(kind, UPRES_TRAIT_GRAIN), {descriptor.name, "grain table"});
         restoring.config.restore = 1;
         expect_checked(modelled, has_trait(kind, UPRES_TRAIT_MODEL), {descriptor.name, "mine"});
         expect_checked(restoring, has_trait(kind, UPRES_TRAIT_RESTORE), {descriptor.name, "restore"});
-        if (!has_trait(kind, UPRES_TRAIT_SHARPNESS))
-            EXPECT(!takes_sharpness(small_job(kind), {descriptor.name, "sharpness"}));
+        EXPECT_EQ(takes_sharpness(small_job(kind), {descriptor.name, "sharpness"}),
+                  has_trait(kind, UPRES_TRAIT_SHARPNESS));
     }
 }
 
@@ -104,8 +110,18 @@ HOST_TEST(descriptors, models_without_sharpness_or_restore_say_so)
     clean.config.source = UPRES_SOURCE_CLEAN;
     paper.config.preset = UPRES_PRESET_PAPER;
     own.config.model_path = file.path();
-    for (auto [job, cause] :
-         {std::pair(clean, "source=clean"), {paper, "preset=paper"}, {own, file.path()}}) {
+    Job solver = small_job(UPRES_MFSR), counted = solver, weighted = solver, blurred = solver;
+    solver.config.source = UPRES_SOURCE_CLEAN;
+    counted.config.iterations = 3;
+    weighted.config.lambda = 1;
+    blurred.config.blur = 1;
+    for (auto [job, cause] : {std::pair(clean, "source=clean"),
+                              {paper, "preset=paper"},
+                              {own, file.path()},
+                              {solver, "source=clean"},
+                              {counted, "iterations implies"},
+                              {weighted, "lambda implies"},
+                              {blurred, "blur implies"}}) {
         EXPECT(!takes_sharpness(job, {"sharpness", cause}));
         job.output = job.input;
         job.config.restore = 1;

@@ -1,3 +1,4 @@
+// The solver of source=clean. tests/unit/fusion has the networks of source=auto.
 #include "tests/unit/mfsr/footage.h"
 
 namespace test {
@@ -5,7 +6,9 @@ namespace {
 
 Job job_for(const Footage &footage, UpresPreset preset = UPRES_PRESET_MEDIUM)
 {
-    return {UPRES_MFSR, preset, format("gray", footage.width, footage.height), footage.factor};
+    Job job(UPRES_MFSR, preset, format("gray", footage.width, footage.height), footage.factor);
+    job.config.source = UPRES_SOURCE_CLEAN;
+    return job;
 }
 
 Job single_frame(Job job)

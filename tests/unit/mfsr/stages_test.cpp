@@ -160,7 +160,8 @@ std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, 
                                         size, footage.factor, 4, mfsr::settings_of(plan, footage.factor),
                                         nullptr);
     const upres::LevelPlane result(rig.backend(), {start.format.width, start.format.height});
-    reconstruction.run(frames, rig.upload(start), result.target());
+    reconstruction.solve(frames, rig.upload(start));
+    reconstruction.finish(result.target());
     rig.backend().wait();
     return snapshots;
 }

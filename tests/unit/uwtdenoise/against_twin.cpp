@@ -35,7 +35,7 @@ GPU_TEST(uwtdenoise, every_transform_matches_the_twin)
 GPU_TEST(uwtdenoise, presets_match_the_twin)
 {
     const char *formats[] = {"nv12", "p010", "gbrp"};
-    for (const UpresPreset preset : presets(UPRES_UWTDENOISE)) {
+    for (const UpresPreset preset : wavelet_presets) {
         const Clip clip = with_noise(moving_scene(format(formats[preset], 141, 99), 5), 10);
         expect_like_twin(denoiser(preset, clip[0].format), clip, 55);
     }

@@ -53,6 +53,8 @@ inline Clip with_noise(const Clip &clip, double sigma, int grain = 1)
         clip, [sigma](double) { return sigma; }, grain);
 }
 
+constexpr UpresPreset wavelet_presets[] = {UPRES_PRESET_FAST, UPRES_PRESET_MEDIUM, UPRES_PRESET_SLOW};
+
 inline Job denoiser(UpresPreset preset, const UpresFormat &layout)
 {
     return {UPRES_UWTDENOISE, preset, layout, 1};

@@ -97,7 +97,7 @@ TEST(uwtdenoise, neighbours_and_slower_presets_help)
     double before = psnr_after(device, alone, noisy, clean);
     EXPECT(before > compare(noisy[4], clean[4]).psnr + 4);
     const double least_gains[] = {2, 0.5, 0.1};
-    for (const UpresPreset preset : presets(UPRES_UWTDENOISE)) {
+    for (const UpresPreset preset : wavelet_presets) {
         const double psnr = psnr_after(device, denoiser(preset, clean[0].format), noisy, clean);
         EXPECT_MSG(psnr >= before + least_gains[preset], "preset %d: %.2f dB after %.2f", preset, psnr,
                    before);
