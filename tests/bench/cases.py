@@ -22,7 +22,7 @@ BICUBIC, LANCZOS, BILATERAL = PEERS
 ROUGH_COST = {
     "lutsr": 70,
     "srcnn": 250,
-    "mfsr": 4000,
+    "mfsr": 2000,
     "uwtdenoise": 800,
     "scale_cuda": 100,
     "bilateral_cuda": 300,
@@ -99,13 +99,14 @@ TARGETS = [
     Target(Case("srcnn medium", P1080, 2), 600, on_sm_80=850),
     Target(Case("srcnn slow", P1080, 2), 1500, on_sm_80=2100),
     Target(Case("srcnn paper", P1080, 2), None),
-    Target(Case("mfsr fast", P540, 2), 1500),
-    Target(Case("mfsr medium", P540, 2), 4000),
-    Target(Case("mfsr medium", P1080, 2), 14000),
+    Target(Case("mfsr fast", P1080, 2), 1500, on_sm_80=1900),
+    Target(Case("mfsr medium", P1080, 2), 2800, on_sm_80=3500),
+    Target(Case("mfsr medium", P540, 2), None),
     Target(Case("mfsr slow", P540, 2), 16000),
     Target(Case("uwtdenoise fast", P1080), 1.0, BILATERAL),
-    Target(Case("uwtdenoise medium", P1080), 2000),
+    Target(Case("uwtdenoise medium", P1080), 700, on_sm_80=750),
     Target(Case("uwtdenoise slow", P1080), 8000),
+    Target(Case("uwtdenoise veryslow", P1080), 2500, on_sm_80=3200),
 ]
 # The clean models have no x1.5 of their own, and srcnn's `slow` is its `medium`.
 CLEAN_TARGETS = [
@@ -115,6 +116,10 @@ CLEAN_TARGETS = [
     Target(Case("srcnn fast", P1080, 2, "clean"), 1.1, BICUBIC),
     Target(Case("srcnn fast", P720, 1.5, "clean"), 2.1, BICUBIC),
     Target(Case("srcnn medium", P1080, 2, "clean"), 600, on_sm_80=850),
+    Target(Case("mfsr fast", P540, 2, "clean"), 1500),
+    Target(Case("mfsr medium", P540, 2, "clean"), 4000),
+    Target(Case("mfsr medium", P1080, 2, "clean"), 14000),
+    Target(Case("mfsr slow", P540, 2, "clean"), 16000),
 ]
 
 # The published measurement of lutsr's method.

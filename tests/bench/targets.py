@@ -1,4 +1,4 @@
-"""lutsr's and srcnn's targets through the library: for both sources, on the best path and on sm_80's."""
+"""The targets through the library: for both sources, on the best path and on sm_80's."""
 
 from collections.abc import Iterator
 
@@ -25,7 +25,7 @@ def _row(bench: Bench, target: Target, path: int, ours: float) -> Row:
 
 def measure(bench: Bench) -> Iterator[Table]:
     paths = [BEST_PATH, *(path for path in older_paths(bench) if path == 80)]
-    subjects = bench.subjects("lutsr", "srcnn")
+    subjects = bench.subjects()
     targets = [each for each in TARGETS + CLEAN_TARGETS if each.at_most and each.case.subject in subjects]
     if not targets:
         return

@@ -96,11 +96,24 @@ def test_real_video_is_scored_as_the_protocol_says(tmp_path):
 def test_real_video_of_any_size_is_measured_at_every_scale(tmp_path):
     (tmp_path / "real").mkdir()
     encode(scene(size=(70, 46), frames=7), tmp_path / "real/clip.mkv", "-c:v", "ffv1")
-    options = ["--data", tmp_path, "--filters", "lutsr,srcnn", "--presets", "fast", "--sources", "avc30"]
+    options = ["--data", tmp_path, "--filters", "lutsr,srcnn,mfsr", "--presets", "fast", "--sources", "avc30"]
     rows = run_tool("quality", tmp_path, *options, "--sections", "real-x1.5,real-x3,real-x4,restore")
     lanczos = [rows["Lanczos", f"x{scale} avc30"]["value"] for scale in (1.5, 3, 4)]
     assert lanczos == sorted(lanczos, reverse=True)
-    assert abs(rows["srcnn fast", "restore avc30"]["value"]) < 3
+    assert all(abs(rows[f"{name} fast", "restore avc30"]["value"]) < 3 for name in ("srcnn", "mfsr"))
+
+
+def test_the_denoiser_is_measured_against_slow_on_real_video(tmp_path):
+    (tmp_path / "real").mkdir()
+    encode(scene(size=(48, 32), frames=3), tmp_path / "real/clip.mkv", "-c:v", "ffv1")
+    rows = run_tool(
+        "quality", tmp_path, "--data", tmp_path, "--presets", "veryslow", "--sections", "real-denoising"
+    )
+    slow, veryslow = (
+        rows[f"uwtdenoise {each}", "real video, sigma 15"]["value"] for each in ("slow", "veryslow")
+    )
+    assert slow > 20 * math.log10(255 / 15) + 1
+    assert rows["uwtdenoise veryslow", "sigma 15, over slow"]["value"] == pytest.approx(veryslow - slow)
 
 
 @pytest.mark.skipif(DATA is None, reason="needs DATA")

@@ -88,7 +88,7 @@ def among(choices: Collection[str]) -> Callable[[str], list[str]]:
 
 def common_parser(tool: str, description: str | None, sections: Collection[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(f"python3 -m {tool}", description=description)
-    presets = ("fast", "medium", "slow", "paper")
+    presets = ("fast", "medium", "slow", "veryslow", "paper")
     for name, choices in (("filters", FILTER_NAMES), ("presets", presets), ("sections", sections)):
         parser.add_argument(f"--{name}", type=among(choices), default=list(choices), help=",".join(choices))
     parser.add_argument("--data", type=Path, default=os.environ.get("DATA") or None, help="default: $DATA")

@@ -1,8 +1,8 @@
-"""uwtdenoise on Vid4: its result, how it tunes itself, and the bitrate that it saves."""
+"""uwtdenoise on Vid4 and the real clips: its result, how it tunes itself, and the bitrate that it saves."""
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,11 @@ from measure.report import FAILED, Row, Table
 from measure.tools import CUDA_DEVICE, ToolError, ffmpeg, warn
 
 from quality import protocol
+from quality.real_clips import originals
 from quality.runner import Clip, Runner, mean
 from quality.stills import mean_psnr
 from quality.targets import target
-from quality.videos import BySequence, filter_all, listing, overall, sequences
+from quality.videos import BySequence, filter_all, gains, listing, overall, sequences
 
 DENOISED_FRAMES = 15
 WHITE_SIGMAS = (3, 10, 30)
@@ -23,6 +24,7 @@ FIXED_SIGMAS = (8.5, 10, 11, 12.5, 14, 16, 19)
 MOST_LOSS = 0.15  # dB below the best of them
 LEAST_CLEAN_PSNR = 42
 ENCODED_SIGMAS = (5, 10)
+REAL_SIGMA = 15
 X264 = ["-c:v", "libx264", "-threads", 1]  # its output depends on its number of threads
 
 Rows = Callable[[], list[Row]]
@@ -112,12 +114,12 @@ def plan_against_fixed(runner: Runner, preset: str, test: str, clips: dict[str, 
     automatic, fixed = at("auto"), {sigma: at(sigma) for sigma in FIXED_SIGMAS}
 
     def rows() -> list[Row]:
-        gains = {
+        leads = {
             name: mean(scores.psnr) - max(mean(each[name].psnr) for each in fixed.values())
             for name, scores in automatic.items()
         }
-        label, least = f"{test}, worst sequence over its best sigma", float(np.min(list(gains.values())))
-        return [Row(f"uwtdenoise {preset}", label, least, "dB", -MOST_LOSS, note=listing(gains))]
+        label, least = f"{test}, worst sequence over its best sigma", float(np.min(list(leads.values())))
+        return [Row(f"uwtdenoise {preset}", label, least, "dB", -MOST_LOSS, note=listing(leads))]
 
     return rows
 
@@ -179,20 +181,25 @@ def plan_noise(runner: Runner) -> Callable[[], Table | None]:
     return lambda: Table("The denoiser with no options, on Vid4", [row for plan in plans for row in plan()])
 
 
+def noisy_clips(runner: Runner, videos: dict[str, list[Samples]], sigma: int) -> dict[str, Clip]:
+    """Luma alone, with Gaussian noise."""
+
+    def noisy(number: int, planes: list[Samples]) -> Clip:
+        truth = planes[0][:DENOISED_FRAMES]
+        noise = np.random.default_rng([number, sigma]).normal(0, sigma, truth.shape)
+        return Clip(runner.grey_input(protocol.rounded(truth + noise)), truth)
+
+    return dict(zip(videos, runner.pool.map(noisy, itertools.count(), videos.values()), strict=True))
+
+
 def plan_denoising(runner: Runner) -> Callable[[], Table | None]:
     subjects = runner.selection.subjects("uwtdenoise")
     if not subjects or not sequences(runner):
         return lambda: None
 
-    def noisy(number: int, planes: list[Samples], sigma: int) -> Clip:
-        truth = planes[0][:DENOISED_FRAMES]
-        noise = np.random.default_rng([number, sigma]).normal(0, sigma, truth.shape)
-        return Clip(runner.grey_input(protocol.rounded(truth + noise)), truth)
-
     results = {}
     for sigma in (20,) if runner.selection.quick else (10, 20, 40):
-        made = runner.pool.map(noisy, itertools.count(), sequences(runner).values(), itertools.repeat(sigma))
-        clips = dict(zip(sequences(runner), made, strict=True))
+        clips = noisy_clips(runner, sequences(runner), sigma)
         for name, preset in subjects:
             results[f"{name} {preset}", f"sigma {sigma}"] = filter_all(
                 runner, clips, runner.chain(name, preset)
@@ -206,4 +213,28 @@ def plan_denoising(runner: Runner) -> Callable[[], Table | None]:
     return lambda: Table("Vid4 with Gaussian noise, sigma=auto", [row(*key) for key in results])
 
 
-SECTIONS = {"denoising": plan_denoising, "noise": plan_noise}
+def plan_real(runner: Runner) -> Callable[[], Table | None]:
+    """`slow` runs even if it was not chosen, since the others are measured against it."""
+    presets = [preset for _, preset in runner.selection.subjects("uwtdenoise")]
+    if not presets or not originals(runner):
+        return lambda: None
+    clips = noisy_clips(runner, {path.stem: each for path, each in originals(runner).items()}, REAL_SIGMA)
+    results = {
+        each: filter_all(runner, clips, runner.chain("uwtdenoise", each)) for each in ("slow", *presets)
+    }
+
+    def rows(preset: str) -> Iterator[Row]:
+        subject, test, scores = f"uwtdenoise {preset}", f"real video, sigma {REAL_SIGMA}", results[preset]
+        yield Row(subject, test, overall(scores), "dB")
+        if preset != "slow":
+            leads, test = gains(scores, results["slow"]), f"sigma {REAL_SIGMA}, over slow"
+            yield Row(
+                subject, test, mean(list(leads.values())), "dB", target(subject, test), note=listing(leads)
+            )
+
+    return lambda: Table(
+        "Real video with Gaussian noise, sigma=auto", [row for each in results for row in rows(each)]
+    )
+
+
+SECTIONS = {"denoising": plan_denoising, "real-denoising": plan_real, "noise": plan_noise}

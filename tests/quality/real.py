@@ -129,7 +129,7 @@ def plan_scale(scale: float, runner: Runner) -> Callable[[], Table | None]:
 
 
 def plan_restore(runner: Runner) -> Callable[[], Table | None]:
-    subjects = video_subjects(runner, "srcnn")
+    subjects = video_subjects(runner, "srcnn", "mfsr")
     if not subjects or not sources_at(runner, 1):
         return lambda: None
     untouched = Result(runner, LANCZOS, 1, strength=0)

@@ -25,6 +25,7 @@ TARGETS = {
     "uwtdenoise fast": {"sigma 20": 30.3},
     "uwtdenoise medium": {"sigma 20": 31.7},
     "uwtdenoise slow": {"sigma 10": 35.5, "sigma 20": 32.2, "sigma 40": 28.7},
+    "uwtdenoise veryslow": {"sigma 10": 35.9, "sigma 20": 32.8, "sigma 40": 29.5, "sigma 15, over slow": 0.5},
 }
 
 REAL_SCALES = (2, 1.5, 3, 4)
