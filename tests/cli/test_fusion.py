@@ -43,6 +43,7 @@ def test_slow_is_as_good_as_the_solver_alone_on_clean_footage():
 
 
 def test_encoded_video_gains_and_flickers_no_more_than_with_the_solver(tmp_path):
+    """test_floors.py holds the gain of chroma."""
     truth = scene(size=(128, 96), frames=6)
     clip = File(
         encode(shrink(truth, 2), tmp_path / "clip.mkv", "-c:v", "mpeg2video", "-q:v", 12, "-threads", 1)
@@ -50,8 +51,7 @@ def test_encoded_video_gains_and_flickers_no_more_than_with_the_solver(tmp_path)
     chains = [MFSR(format="yuv420p", **how) for how in ({"source": "clean"}, {}, {"preset": "slow"})]
     solver, *results = process(*(Job(clip, link(chain, "format=yuv420p"), "yuv420p") for chain in chains))
     for chain, result in zip(chains[1:], results, strict=True):
-        for before, after, wanted in zip(solver.planes, result.planes, truth.planes, strict=True):
-            assert psnr(after, wanted) > psnr(before, wanted), chain
+        assert psnr(result.luma, truth.luma) > psnr(solver.luma, truth.luma), chain
         assert flicker(result, truth) <= flicker(solver, truth), chain
 
 
