@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cerrno>
 
+#include "tests/unit/fusion/models.h"
 #include "tests/unit/harness/filter.h"
 #include "tests/unit/harness/model.h"
 
@@ -70,7 +71,21 @@ HOST_TEST(allocation, each_failure_is_reported)
 {
     for (const UpresKind kind : kinds()) {
         const int side = 6 * default_scale(kind);
-        fail_each_allocation({kind, UPRES_PRESET_FAST, format("yuva420p", 6, 6), format("rgba", side, side)});
+        Job job(kind, UPRES_PRESET_FAST, format("yuva420p", 6, 6), format("rgba", side, side));
+        if (kind == UPRES_MFSR)
+            job.config.source = UPRES_SOURCE_CLEAN;
+        fail_each_allocation(job);
+    }
+}
+
+// The time goes as the square of the allocations, so a small model stands in for the built-in ones.
+HOST_TEST(allocation, each_failure_with_a_fusion_network_is_reported)
+{
+    for (const UpresKind kind : kinds(UPRES_TRAIT_TEMPORAL)) {
+        FusionJob job(kind, random_model(kind, default_scale(kind), 2), format("nv12", 6, 6));
+        job.config.radius = 1;
+        job.config.lookahead = 0;
+        fail_each_allocation(job);
     }
 }
 

@@ -9,7 +9,8 @@ void expect_one_result(const UpresDevice &device, UpresKind kind)
 {
     const bool on_gpu = device.backend == UPRES_BACKEND_CUDA;
     for (const char *name : {"nv12", "yuv420p10", "rgba"}) {
-        const Job pooled(kind, UPRES_PRESET_FAST, format(name, 35, 19), default_scale(kind));
+        Job pooled(kind, UPRES_PRESET_FAST, format(name, 35, 19), default_scale(kind));
+        pooled.config.radius = 1; // reaches both frames
         const std::vector<Image> frames{scene(pooled.input), noise(pooled.input)};
         const std::vector<Image> expected = run(device, pooled, frames);
 
@@ -38,6 +39,7 @@ void expect_flat_at_any_size(const UpresDevice &device, UpresKind kind)
             const bool deep = turn++ % 2;
             const int scale = has_trait(kind, UPRES_TRAIT_UPSCALES) ? 2 + turn / 3 % 3 : 1;
             Job job(kind, preset, format(deep ? "p010" : "yuv420p", width, height), scale);
+            job.config.radius = 1;
             job.placement = Placement::tight;
             const std::array<int, 4> codes{turn * 53 % (deep ? 1024 : 256), 3, 254};
             const Image result = run(device, job, std::vector<Image>(2, flat(job.input, codes)))[1];

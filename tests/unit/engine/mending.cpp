@@ -19,6 +19,8 @@ std::vector<Job> upscalers(const std::string &from, const std::string &to, int e
             jobs.emplace_back(kind, UPRES_PRESET_FAST, format(from, side, side),
                               format(to, enlarged, enlarged));
             jobs.back().config.source = source;
+            jobs.back().config.radius = 1;
+            jobs.back().config.lookahead = 0;
         }
     }
     return jobs;

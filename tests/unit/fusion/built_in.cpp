@@ -118,7 +118,9 @@ TEST(fusion, flat_stays_flat_in_every_built_in_model)
 {
     const int sizes[][2] = {{1, 1}, {2, 5}, {11, 9}, {12, 3}};
     int turn = 0; // 15 turns pair each preset with each scale
-    for (const std::string &name : format_names()) {
+    for (const char *name :
+         {"nv12", "p010", "p016", "yuv410p", "yuv411p", "yuv420p12", "yuv422p10", "yuv444p16", "yuva420p",
+          "gray", "gray16", "ya8", "rgb24", "gbrap12", "rgba64"}) {
         const auto [width, height] = sizes[turn % 4];
         const UpresFormat layout = format(name, width, height);
         const int top = (1 << layout.depth) - 1;
