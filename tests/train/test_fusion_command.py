@@ -72,7 +72,8 @@ def test_a_failure_loses_no_other_model_and_a_second_run_continues(train, tmp_pa
     with pytest.raises(SystemExit, match="not finished: mfsr-video-x4;"):
         train("mfsr-video-x[234]", "--shares", 3, 29, 30, 14, 11, 13)
     log = capsys.readouterr().out
-    assert "srcnn-video-medium-x3.safetensors.gz, and x2's encoder" in log
+    assert "srcnn-video-medium-x2.safetensors.gz" in log
+    assert f"{'mfsr-video-x3':24} starts from mfsr-video-x2" in log
     assert (log.count("now, held out"), log.count("srcnn, held out"), log.count("failed")) == (2, 2, 1)
 
     measured = {path: path.stat().st_mtime_ns for path in tmp_path.glob("footage/measured-*/*/*")}
@@ -80,7 +81,7 @@ def test_a_failure_loses_no_other_model_and_a_second_run_continues(train, tmp_pa
     assert len(measured) == 4
     assert all(path.stat().st_mtime_ns == time for path, time in measured.items())
     model = files.load(tmp_path / "mfsr-video-x3.safetensors.gz")
-    start = files.load(plan.SHIPPED / "srcnn-video-medium-x3.safetensors.gz")
+    start = files.load(plan.SHIPPED / "srcnn-video-medium-x2.safetensors.gz")
     assert (model.kind, model.metadata["steps"]) == ("mfsr", "4")
     assert all(
         (model.tensors[name] == start.tensors[name]).all() for name in start.tensors if "readings" in name

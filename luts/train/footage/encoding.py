@@ -99,7 +99,7 @@ def random_recipe(chance: random.Random, encoders: list[str]) -> Recipe:
     if any(each.encoder not in _REQUIRED_ENCODERS for each in passes):
         bits = 8
     noise = chance.uniform(0.5, 3) if chance.random() < 0.12 else 0
-    return Recipe(kernel(3, 4, 1.5, 1.5, 1.7), passes, noise, bits, deinterlacer)
+    return Recipe(kernel(3.3, 4, 1.5, 1.3, 1.1), passes, noise, bits, deinterlacer)
 
 
 def shrink(truth: Clips, scale: float, recipe: Recipe, seed: int) -> Clips:

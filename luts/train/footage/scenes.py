@@ -13,15 +13,16 @@ from .events import add_events
 from .library import Library
 from .resize import resize, subsample
 
+# Networks gain most on the artificial kinds, and would spend themselves on them if there were more.
 _SHARES = {
-    "photo": 52,
-    "video": 22,
-    "drawn": 10,
-    "screen": 7,
-    "lettering": 3,
-    "line art": 3,
-    "gradient": 1.5,
-    "pattern": 1.5,
+    "photo": 56,
+    "video": 27,
+    "drawn": 7,
+    "screen": 4.5,
+    "lettering": 2,
+    "line art": 1.5,
+    "gradient": 1,
+    "pattern": 1,
 }
 _ANIMATED = ("drawn", "line art")
 _UPRIGHT = ("screen", "lettering")

@@ -36,13 +36,12 @@ _POOL = f"{_STEM}.1"
 class _Gains:
     """What 1 of each of the file's planes is in training."""
 
-    full: tuple[float, ...]  # of a neighbour, at the picture's size
-    half: tuple[float, ...]  # and at half of it
+    neighbour: tuple[float, ...]
     centre: tuple[float, ...] = ()  # of the centre, after Y, U and V
 
 
-_MFSR_GAINS = _Gains((8, 32, 32, 32), (32, 32, 4, 4, 4, 4))
-_DENOISER_GAINS = _Gains((64, 128), (128, 128), (8, 8, 8, 8))
+_MFSR_GAINS = _Gains((8,) * 4 + (32,) * 14 + (4,) * 4)
+_DENOISER_GAINS = _Gains((64,) * 4 + (128,) * 6, (8,) * 4)
 
 
 class _Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
@@ -51,10 +50,9 @@ class _Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, gains: _Gains, head_gain: float) -> None:
         super().__init__()
         self.planes = gains
-        channels = [gain for gain in gains.full for _ in range(4)] + list(gains.half)
-        self.register_buffer("gains", torch.tensor(channels, dtype=torch.float32))
+        self.register_buffer("gains", torch.tensor(gains.neighbour, dtype=torch.float32))
         self.register_buffer("head_gains", torch.tensor([*gains.centre, *[_POOL_GAIN] * _ENCODER_WIDTH]))
-        self.first = Filters(1, len(channels), _ENCODER_WIDTH, gain=0.7)
+        self.first = Filters(1, len(gains.neighbour), _ENCODER_WIDTH, gain=0.7)
         self.second = Filters(1, _ENCODER_WIDTH, _ENCODER_WIDTH, gain=0.25, identity=True)
         self.head = Filters(1, len(self.head_gains), WIDTH, gain=head_gain)
         self.biases = first_biases(2, _ENCODER_WIDTH)
@@ -96,21 +94,16 @@ class _Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
         if self.planes.centre:
             parts.append(graph.append("noise", "input", planes=len(self.planes.centre), subsampling=2))
         cells = graph.append("cells", "concat", *parts)
-        full = graph.append("neighbour_full", "input", planes=len(self.planes.full))
-        half = graph.append("neighbour_half", "input", planes=len(self.planes.half), subsampling=2)
-        full = graph.append("neighbour_full_cells", "space_to_depth", full, block=2)
-        neighbour = graph.append("neighbour_cells", "concat", full, half)
+        neighbour = graph.append("neighbour", "input", planes=len(self.gains), subsampling=2)
         first = rounded_balanced(self.first.weights()[0] * self.gains, _WARPED_LUMA)
         pool = append_layers(graph, _STEM, neighbour, [first, self.second.weights()[0]], self.biases)
         return graph, graph.append("window", "concat", cells, pool)
 
-    def take_layers(self, model: Network) -> None:
+    def resume(self, model: Network) -> None:
         (first, second), biases = read_layers(model, _STEM)
         self.first.assign(first[None] / self.gains)
         self.second.assign(second[None])
         self.biases.detach().copy_(biases)
-
-    def resume(self, model: Network) -> None:
         self.take_layers(model)
         (head, *_), _ = read_layers(model, "layers")
         self.head.assign(head[None, ..., CHANNELS:] / self.head_gains)
@@ -121,9 +114,6 @@ class MfsrNetwork(Upscaler):
 
     def __init__(self, scale: float, working_type: torch.dtype = torch.float32) -> None:
         super().__init__(scale, WIDTH, DEPTH, working_type)
-        # A network that has settled on luma hardly moves unless chroma leads for a while.
-        self.chroma_weights = (1.5, 0.7)
-        self.set_progress(0)
         self.encoder = _Encoder(_MFSR_GAINS, head_gain=0)
 
     def forward(self, centre: Tensor, neighbours: Tensor, pools: Tensor, knobs: Tensor) -> Tensor:
@@ -139,7 +129,7 @@ class MfsrNetwork(Upscaler):
         return replace(model, kind=MFSR, metadata=model.metadata | {"pool": _POOL})
 
     def start_from(self, model: Network) -> None:
-        """Takes an srcnn model, or one of its own kind."""
+        """Takes an srcnn model, or one of its own kind at any scale."""
         super().start_from(model)
         if model.kind == MFSR:
             self.chroma_weights = (self.chroma_weights[1],) * 2
@@ -149,7 +139,7 @@ class MfsrNetwork(Upscaler):
 class Denoiser(Trunk):
     """In training it gives what to add to the picture, in sigmas; its file gives the noise to remove."""
 
-    batch = 64
+    batch = 128
     harm_weight = 1.0
     input_gain = 128.0
     output_gain = -1 / REMOVED_UNIT

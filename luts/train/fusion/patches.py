@@ -44,10 +44,6 @@ def _match_neighbours(cut: Cut, gray: slice, *replaced: slice) -> None:
 class MfsrSampler(PatchSampler):
     """srcnn's examples, with neighbours."""
 
-    # Chroma's are higher than srcnn's. Most patches have little colour, and their gradients, which are mostly
-    # noise, would drown those of the few that hold a frame's error.
-    CLEAN_FLOORS, ENCODED_FLOORS = (0.7, 1.0), (2.0, 2.0)
-
     def __init__(self, footage: Measured, readings: Tensor, seed: int, dtype: torch.dtype) -> None:
         super().__init__(footage.pairs, readings, seed)
         chances = torch.where(footage.pairs.encoded, 1.0, _CLEAN_CHANCE)

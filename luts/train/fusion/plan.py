@@ -36,15 +36,13 @@ class Job:
 
     @property
     def srcnn_name(self) -> str:
-        """Of the model that mfsr starts from."""
+        """Of the model that mfsr is compared with, and starts from if it has no other."""
         return srcnn.Job("medium", self.scale).name
 
 
-# x2 is alone, since the GPU would be idle until a second model's footage was measured.
 STAGES = (
-    (Job(MFSR, 2, patience=0.12),),
-    (Job(DENOISER, 1), Job(MFSR, 1, 0.6)),
-    tuple(Job(MFSR, scale) for scale in (1.5, 3, 4)),
+    (Job(MFSR, 2, patience=0.12), Job(DENOISER, 1, 0.8, patience=0.12)),
+    (Job(MFSR, 1.5), Job(MFSR, 1, 0.6), Job(MFSR, 3, 0.7), Job(MFSR, 4, 0.9)),
 )
 NAMES = tuple(job.name for jobs in STAGES for job in jobs)
 
@@ -98,13 +96,12 @@ class Plan(Stages[Job]):
         return Descent(job.name, network, draw, network.objective)
 
     def _borrow(self, job: Job, network: MfsrNetwork) -> Network:
-        """Starts the network from srcnn's, which it returns."""
-        model, path = self._srcnn(job)
+        """Starts the network from mfsr's x2 or else from srcnn, and returns that model."""
+        usual = Job(MFSR, 2).name
+        model, source = (self.models[usual], usual) if usual in self.models else self._srcnn(job)
         network.start_from(model)
         network.rate *= BORROWED_RATE
-        if teacher := self.models.get(Job(MFSR, 2).name):
-            network.encoder.take_layers(teacher)
-        say(job.name, f"starts from {path}" + (", and x2's encoder" if teacher else ""))
+        say(job.name, f"starts from {source}")
         return model
 
     def export(self, job: Job, run: Descent) -> Network:

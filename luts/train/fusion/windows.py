@@ -11,7 +11,7 @@ from .warp import Warped, Warper, cells_of
 
 # Frames before and after the centre, and how many of 32 windows have them. Every step has the same windows,
 # so its tensors hold no room for neighbours that are not there.
-_SHAPES = {(3, 3): 12, (2, 2): 7, (4, 4): 2, (3, 0): 2} | dict.fromkeys(
+_SHAPES = {(3, 3): 10, (2, 2): 6, (4, 4): 5, (3, 0): 2} | dict.fromkeys(
     [(1, 1), (0, 0), (4, 0), (2, 0), (1, 0), (0, 3), (0, 2), (3, 1), (1, 3)], 1
 )
 _WINDOWS = [shape for shape, count in _SHAPES.items() for _ in range(count)]

@@ -24,7 +24,7 @@ from .stages import Settings
 _FOOTAGE = "footage"
 _NAMES = (_FOOTAGE, plan.GAUGE, *plan.NAMES, *lutsr_video.NAMES, *fusion.NAMES)
 _SHARES = (3, 29, 30, 14, 11, 13)
-_FUSION_SHARES = (38, 34, 28)
+_FUSION_SHARES = (62, 38)
 _MEASURE_CLIPS = fusion.SHIPPED.parent / "build/train/measure-clips"
 _MOST_FOR_FOOTAGE = 0.3  # of the time
 
@@ -63,7 +63,7 @@ def _parse_options() -> argparse.Namespace:
         nargs=len(_FUSION_SHARES),
         default=_FUSION_SHARES,
         metavar="N",
-        help=f"in the same unit: the three stages of mfsr and the denoiser (default {_FUSION_SHARES})",
+        help=f"in the same unit: the two stages of mfsr and the denoiser (default {_FUSION_SHARES})",
     )
     add(
         "--measure-clips",

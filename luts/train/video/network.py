@@ -26,7 +26,11 @@ class Upscaler(Trunk):
         self, scale: float, width: int, depth: int, working_type: torch.dtype = torch.float32
     ) -> None:
         super().__init__(scale, width, depth, working_type)
-        self.batch = 64 if scale == 2 else 32  # the other scales have few steps, from x2's layers
+        self.batch = 128 if scale == 2 else 64  # the other scales have few steps, from x2's layers
+        # A network gives its channels to luma, unless chroma leads at first. The other scales inherit what x2
+        # learns.
+        self.chroma_weights = (1.5 if scale == 2 else 0.6, 0.6)
+        self.set_progress(0)
         self.mix = Layers(_KNOBS, _MIXED_KNOBS)
         self.shifts = nn.Parameter(torch.randn(depth + 1, width, _MIXED_KNOBS) * 0.003)
 
@@ -62,16 +66,6 @@ class Upscaler(Trunk):
 
 
 class CellNetwork(Upscaler):
-    def __init__(
-        self, scale: float, width: int, depth: int, working_type: torch.dtype = torch.float32
-    ) -> None:
-        super().__init__(scale, width, depth, working_type)
-        # A narrow network gives all its channels to luma, unless chroma leads at first. The other scales
-        # inherit what x2 learns.
-        if width < 64:
-            self.chroma_weights = (2.0 if scale == 2 else 0.5, 0.5)
-        self.set_progress(0)
-
     def forward(self, cells: Tensor, knobs: Tensor) -> Tensor:
         """`input_cells` and [n, 5] knobs -> `detail_cells`, in OUTPUT_UNITs and the working type."""
         head = functional.pad(balanced(self.head.weights()), (0, padded(CHANNELS) - CHANNELS))

@@ -64,7 +64,8 @@ class PatchSampler:
     # Of luma and chroma, in squared code values: a patch's weight is 1 / (error + floor). That of clean video
     # is low, so that a soft picture, which Lanczos all but recovers, still counts. That of encoded video is
     # higher, since its flat patches would otherwise outweigh the detail, where most of a frame's error lies.
-    CLEAN_FLOORS, ENCODED_FLOORS = (0.7, 0.3), (2.0, 0.6)
+    # Likewise, most patches have little colour, and would drown the few that hold a frame's error in chroma.
+    CLEAN_FLOORS, ENCODED_FLOORS = (0.7, 1.0), (2.0, 2.0)
     # The patches of a draw that become smooth colour, white noise, and gray.
     SMOOTH, NOISY, GRAY = slice(2, None, 29), slice(1, None, 161), slice(None, None, 19)
 
