@@ -17,12 +17,29 @@ void check_planes(const Model &model)
     const Kind &kind = model.kind;
     net::PlaneSizes inputs, outputs;
     inputs.add(1, 1);
-    inputs.add(0.5, kind.centre_planes() - 1);
-    inputs.add(1, kind.neighbour.full_planes());
-    inputs.add(0.5, kind.neighbour.half_planes());
+    inputs.add(0.5, kind.centre_planes() - 1 + kind.neighbour.planes());
     outputs.add(model.scale.value(), 1);
     outputs.add(model.scale.times(1) / 2.0, 2);
     require_planes(model.graph, inputs, outputs, text("%s at x%s", kind.name, model.scale.name().c_str()));
+}
+
+// The neighbour's planes are the last input node. They stay as compensate_cell() writes them, so nothing can
+// extend them beyond the picture.
+void pack_neighbour(Model &model)
+{
+    std::vector<Node> &nodes = model.graph.nodes;
+    Node &last = *std::find_if(nodes.rbegin(), nodes.rend(),
+                               [](const Node &node) { return node.op == net::Op::input; });
+    if (last.channels != model.kind.neighbour.planes())
+        fail(UPRES_ERROR_MODEL, "its last input '%s' has %d planes, but must hold the neighbour's %d",
+             printable(last.name).c_str(), last.channels, model.kind.neighbour.planes());
+    if (model.graph.cell != 2)
+        fail(UPRES_ERROR_MODEL, "it works on cells of %d pixels a side, but must on 2", model.graph.cell);
+    for (const Node &node : nodes)
+        if (node.side > 1 && node.padding == net::Padding::none)
+            fail(UPRES_ERROR_MODEL, "its node '%s' has no padding, which a fusion network needs",
+                 printable(node.name).c_str());
+    last.packed = true;
 }
 
 int find_pool(const ModelFile &file, const Graph &graph)
@@ -40,21 +57,12 @@ int find_pool(const ModelFile &file, const Graph &graph)
 std::vector<bool> find_repeated(const Model &model)
 {
     const Graph &graph = model.graph;
-    const int own_planes = model.kind.centre_planes();
     std::vector<bool> repeated;
     const auto is_private = [&](int index) { return repeated[index] && index != model.pool; };
-    int planes = 0;
     for (const Node &node : graph.nodes) {
         const std::string name = printable(node.name);
         const std::vector<int> read = operands(node);
-        bool repeats = std::any_of(read.begin(), read.end(), is_private);
-        if (node.op == net::Op::input) {
-            repeats = planes >= own_planes;
-            planes += node.channels;
-            if (!repeats && planes > own_planes)
-                fail(UPRES_ERROR_MODEL, "its input '%s' has planes of both the centre and the neighbour",
-                     name.c_str());
-        }
+        const bool repeats = node.packed || std::any_of(read.begin(), read.end(), is_private);
         if (repeats && static_cast<int>(repeated.size()) > model.pool)
             fail(UPRES_ERROR_MODEL, "its node '%s' reads the neighbour, but stands after the pool",
                  name.c_str());
@@ -92,6 +100,7 @@ Model read_model(const ModelFile &file, const Kind &kind)
         file.choice("scale", {"1"});
     Model model{kind, net::read_graph(file), absent, file.network_scale(), {}};
     check_planes(model);
+    pack_neighbour(model);
     model.pool = find_pool(file, model.graph);
     find_repeated(model);
     model.gauge = srcnn::read_gauge(file, model.graph.frame_biases);

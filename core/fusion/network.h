@@ -12,22 +12,6 @@ namespace upres::fusion {
 // The one step that each back end implements: compensate_cell() for every cell of every neighbour.
 using Compensate = std::function<void(const CompensateArgs &)>;
 
-// Planes of one size, in memory of their own.
-class OwnedPlaneSet {
-public:
-    OwnedPlaneSet(Backend &backend, Size size, int count);
-    const PlaneSet &set() const { return set_; }
-    int count() const { return count_; }
-    Source source(int plane) const;
-    Target target(int plane) const;
-
-private:
-    Size size_;
-    int count_;
-    Buffer memory_;
-    PlaneSet set_;
-};
-
 // The size of U and V, and the number of cells.
 inline Size half_size(Size size)
 {
@@ -53,11 +37,9 @@ public:
 
 private:
     Compensate compensate_;
-    const flow::Aligner &aligner_;
+    CompensateArgs args_{};
     Kind kind_;
-    int past_, neighbours_;
-    Size cells_;
-    OwnedPlaneSet full_, half_;
+    std::vector<Buffer> cells_;  // by neighbour
     std::vector<Source> planes_; // the graph's inputs
     std::unique_ptr<net::Net> net_;
 };

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "core/flow/align.h"
+#include "core/net/groups.h"
 
 namespace upres::fusion {
 
-constexpr int zero_level = 32768; // a network reads it as 0
 constexpr int max_neighbours = flow::sides * UPRES_MAX_RADIUS;
 
 // What a kind of network reads of a neighbour.
@@ -14,22 +14,7 @@ struct Description {
     bool phases; // where its samples fall between the centre's, which is what enlarging gains by
     float knee;  // a difference is squeezed to less than this, so that a wrong match cannot shout
 
-    // The neighbour and its difference from the centre; then that times the sine of each axis's phase.
-    UPRES_INLINE constexpr int full_planes() const { return phases ? 4 : 2; }
-    // The differences of U and V; then the sine, and 1 less the cosine, of each axis's phase.
-    UPRES_INLINE constexpr int half_planes() const { return phases ? 6 : 2; }
-};
-
-// Planes of levels, one after another, each of which covers whole cells.
-struct PlaneSet {
-    uint16_t *data;
-    int pitch; // in samples, and even
-    int rows;  // of one plane
-
-    UPRES_INLINE uint16_t *at(int plane, int x, int y) const
-    {
-        return data + (static_cast<ptrdiff_t>(plane * rows + y) * pitch + x);
-    }
+    UPRES_INLINE constexpr int planes() const { return phases ? 22 : 10; }
 };
 
 struct CompensateArgs {
@@ -42,8 +27,7 @@ struct CompensateArgs {
     Description description;
     int past; // neighbours below this number lie before the centre. Each side starts with the nearest
     int neighbours;
-    int columns, rows;   // of cells
-    PlaneSet full, half; // neighbour by neighbour
+    net::PackedPlanes cells[max_neighbours];
 };
 
 // As a network reads them: -0.5 to 0.5. All zero for a neighbour that is missing.
@@ -52,12 +36,6 @@ struct Compensated {
     float chroma_change[2];
     flow::Vector sine, versine;
 };
-
-UPRES_INLINE uint16_t level_of(float value)
-{
-    return static_cast<uint16_t>(
-        clamp(static_cast<int>(rintf(value * (max_level + 1))) + zero_level, 0, max_level));
-}
 
 // From a code value, to the centred sample of a network.
 UPRES_INLINE float scaled_sample(float code, float gain)
@@ -128,19 +106,6 @@ UPRES_INLINE Compensated compensated(const CompensateArgs &args, int side, int s
     return cell;
 }
 
-// Writes a cell of a full-size plane, a row at a time.
-UPRES_INLINE void store_cell(const PlaneSet &planes, int plane, int column, int row, const float (&values)[4],
-                             float factor)
-{
-    struct alignas(4) Pair {
-        uint16_t left, right;
-    };
-    UPRES_UNROLL
-    for (int line = 0; line < 2; line++)
-        *reinterpret_cast<Pair *>(planes.at(plane, 2 * column, 2 * row + line)) = {
-            level_of(factor * values[2 * line]), level_of(factor * values[2 * line + 1])};
-}
-
 // Writes one cell of every plane of one neighbour.
 UPRES_INLINE void compensate_cell(const CompensateArgs &args, int neighbour, int column, int row)
 {
@@ -149,22 +114,20 @@ UPRES_INLINE void compensate_cell(const CompensateArgs &args, int neighbour, int
     const Compensated cell =
         step < args.paths[side].reach() ? compensated(args, side, step, column, row) : Compensated{};
 
-    const int full = neighbour * args.description.full_planes();
-    const auto store_half = [&](int plane, float value) {
-        *args.half.at(neighbour * args.description.half_planes() + plane, column, row) = level_of(value);
+    const auto store = [&](int group, const float(&values)[net::group_channels]) {
+        net::Group halves;
+        UPRES_UNROLL
+        for (int i = 0; i < net::group_channels; i++)
+            halves.channels[i] = Half(clamp(values[i], -0.5f, 0.5f));
+        *args.cells[neighbour].at(column, row, group) = halves;
     };
-    store_cell(args.full, full, column, row, cell.picture, 1);
-    store_cell(args.full, full + 1, column, row, cell.change, 1);
-    store_half(0, cell.chroma_change[0]);
-    store_half(1, cell.chroma_change[1]);
-    if (!args.description.phases)
-        return;
-    store_cell(args.full, full + 2, column, row, cell.change, cell.sine.x);
-    store_cell(args.full, full + 3, column, row, cell.change, cell.sine.y);
-    store_half(2, cell.sine.x / 8);
-    store_half(3, cell.sine.y / 8);
-    store_half(4, cell.versine.x / 8);
-    store_half(5, cell.versine.y / 8);
+    const auto &[picture, change, chroma, sine, versine] = cell;
+    store(0, {picture[0], picture[1], picture[2], picture[3], change[0], change[1], change[2], change[3]});
+    if (args.description.phases)
+        store(1, {change[0] * sine.x, change[1] * sine.x, change[2] * sine.x, change[3] * sine.x,
+                  change[0] * sine.y, change[1] * sine.y, change[2] * sine.y, change[3] * sine.y});
+    store(args.description.phases ? 2 : 1,
+          {chroma[0], chroma[1], sine.x / 8, sine.y / 8, versine.x / 8, versine.y / 8, 0, 0});
 }
 
 } // namespace upres::fusion

@@ -51,6 +51,10 @@ struct Node {
     std::vector<int> inputs; // earlier nodes
     int channels = 0;        // given for input and conv; complete() derives the others
 
+    // input, but never in a file: its planes are PackedPlanes, which the GPU reads where they lie. It has one
+    // position to a cell, and nothing may read it outside the picture.
+    bool packed = false;
+
     int side = 1;                    // conv: odd
     Padding padding = Padding::zero; // conv
     std::vector<float> weights;      // conv: [channel][input channel][side][side]. pointwise: [channel]

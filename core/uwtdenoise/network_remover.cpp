@@ -1,12 +1,38 @@
 // Removes noise with a fusion network. It takes Y, U and V of 4:2:0 together, and other components one by
 // one.
 #include "core/fusion/network.h"
+#include "core/picture.h"
 #include "core/uwtdenoise/remover.h"
 
 namespace upres::uwtdenoise {
 namespace {
 
-using fusion::half_size, fusion::OwnedPlaneSet;
+using fusion::half_size;
+
+// Planes of one size, in memory of their own. Each is laid out as a LevelView, with an even number of rows.
+class OwnedPlaneSet {
+public:
+    OwnedPlaneSet(Backend &backend, Size size, int count) : size_(size), count_(count)
+    {
+        const size_t row_bytes = LevelView::bytes({size.width, 1});
+        const int rows = align_up(size.height, 2);
+        memory_ = Buffer(backend, row_bytes * rows * count);
+        set_ = {memory_.data<uint16_t>(), static_cast<int>(row_bytes / sizeof(uint16_t)), rows};
+    }
+
+    const PlaneSet &set() const { return set_; }
+    int count() const { return count_; }
+    Source source(int plane) const { return view(plane).source(); }
+    Target target(int plane) const { return view(plane).target(); }
+
+private:
+    LevelView view(int plane) const { return {reinterpret_cast<uint8_t *>(set_.at(plane, 0, 0)), size_}; }
+
+    Size size_;
+    int count_;
+    Buffer memory_;
+    PlaneSet set_;
+};
 
 // The network for components of one size, and the planes on either side of it.
 struct Runner {

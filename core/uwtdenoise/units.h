@@ -3,6 +3,7 @@
 
 #include "core/fusion/planes.h"
 #include "core/uwtdenoise/merge.h"
+#include "core/uwtdenoise/plane_set.h"
 
 namespace upres::uwtdenoise {
 
@@ -34,12 +35,12 @@ UPRES_INLINE float coarseness(const Noise &noise, int octaves)
 
 // Makes the centre's planes for one run of the network.
 struct ScaleArgs {
-    Stack luma;                  // or any one component
-    Source chroma[2];            // no data beside any other
-    const Noise *noise;          // theirs
-    float *gains;                // it writes one for each
-    int columns, rows;           // of cells
-    fusion::PlaneSet full, half; // Y; U, V and the four planes of the noise
+    Stack luma;          // or any one component
+    Source chroma[2];    // no data beside any other
+    const Noise *noise;  // theirs
+    float *gains;        // it writes one for each
+    int columns, rows;   // of cells
+    PlaneSet full, half; // Y; U, V and the four planes of the noise
 };
 
 UPRES_INLINE void scale_cell(const ScaleArgs &args, int column, int row)
@@ -60,11 +61,11 @@ UPRES_INLINE void scale_cell(const ScaleArgs &args, int column, int row)
     UPRES_UNROLL
     for (int i = 0; i < 4; i++)
         samples[i] = scaled(args.luma.centre.clamped(2 * column + i % 2, 2 * row + i / 2), gain);
-    store_cell(args.full, 0, column, row, samples, 1);
+    args.full.store_cell(column, row, samples);
     UPRES_UNROLL
     for (int i = 0; i < 2; i++)
         *args.half.at(i, column, row) =
-            fusion::level_of(has_chroma ? scaled(args.chroma[i].at(column, row), gain_of(1 + i)) : 0);
+            level_of(has_chroma ? scaled(args.chroma[i].at(column, row), gain_of(1 + i)) : 0);
 
     const Noise &noise = args.noise[0];
     const float ratios[] = {
@@ -73,7 +74,7 @@ UPRES_INLINE void scale_cell(const ScaleArgs &args, int column, int row)
         has_chroma ? (coarseness(args.noise[1], 1) + coarseness(args.noise[2], 1)) / 2 : 1};
     UPRES_UNROLL
     for (int i = 0; i < 4; i++)
-        *args.half.at(2 + i, column, row) = fusion::level_of(log2f(greater(ratios[i], least_variance)) / 16);
+        *args.half.at(2 + i, column, row) = level_of(log2f(greater(ratios[i], least_variance)) / 16);
 }
 
 // Brings the network's result for one component to the planes that the last stage reads.
@@ -86,8 +87,7 @@ struct UnscaleArgs {
 template <typename Sample>
 UPRES_INLINE void unscale_at(const UnscaleArgs &args, int x, int y)
 {
-    const float found =
-        static_cast<float>(args.found.at(x, y) - fusion::zero_level) * (1.0f / (max_level + 1));
+    const float found = static_cast<float>(args.found.at(x, y) - zero_level) * (1.0f / (max_level + 1));
     args.picture.at<Sample>(x, y) =
         Sample(static_cast<float>(args.input.at(x, y)) * codes_per_level - mid_grey);
     args.removed.at<Sample>(x, y) = Sample(found * sigmas_per_output * sigma_of(*args.noise));

@@ -5,7 +5,7 @@ namespace {
 
 UPRES_VECTORISED void compensate_row(const fusion::CompensateArgs &args, int neighbour, int row)
 {
-    for (int column = 0; column < args.columns; column++)
+    for (int column = 0; column < args.cells[0].size.width; column++)
         compensate_cell(args, neighbour, column, row);
 }
 
@@ -14,9 +14,9 @@ UPRES_VECTORISED void compensate_row(const fusion::CompensateArgs &args, int nei
 fusion::Compensate make_compensate(Device &device)
 {
     return [&device](const fusion::CompensateArgs &args) {
-        device.parallel_for(args.neighbours * args.rows, [&](int index, int) {
-            compensate_row(args, index / args.rows, index % args.rows);
-        });
+        const int rows = args.cells[0].size.height;
+        device.parallel_for(args.neighbours * rows,
+                            [&](int index, int) { compensate_row(args, index / rows, index % rows); });
     };
 }
 

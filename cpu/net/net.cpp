@@ -158,7 +158,10 @@ private:
             tensors[index] = {memory(worker, index, tensor_part), area, node.channels};
             if (area.x.count() <= 0)
                 continue;
-            if (node.op == Op::input)
+            if (node.packed)
+                load_packed(PackedPlanes::of(inputs[steps_[index].first_plane], node.channels),
+                            tensors[index]);
+            else if (node.op == Op::input)
                 load_planes(inputs + steps_[index].first_plane, size_of(node), graph_.fill, scaling_,
                             tensors[index]);
             else

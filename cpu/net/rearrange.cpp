@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/runtime/device.h"
+
 namespace upres::cpu {
 namespace {
 
@@ -39,6 +41,19 @@ void load_planes(const Source *planes, Size size, Padding fill, Scaling scaling,
             }
         }
     }
+}
+
+UPRES_VECTORISED void load_packed(const PackedPlanes &planes, const Features &to)
+{
+    for (int y = to.area.y.begin; y < to.area.y.end; y++)
+        for (int first = 0; first < to.channels; first += group_channels)
+            for (int x = to.area.x.begin; x < to.area.x.end; x++) {
+                const Group group = *planes.at(x, y, first / group_channels);
+                float values[group_channels];
+                for (int i = 0; i < group_channels; i++)
+                    values[i] = static_cast<float>(group.channels[i]);
+                std::copy_n(values, lesser(to.channels - first, group_channels), to.at(x, y) + first);
+            }
 }
 
 void store_planes(const Features &from, Area area, Scaling scaling, const Target *planes)

@@ -2,6 +2,7 @@
 // `to`. A `size` is that of the tensor which is read, within the picture's cells.
 #pragma once
 
+#include "core/net/groups.h"
 #include "core/net/net.h"
 #include "core/net/positions.h"
 #include "cpu/net/features.h"
@@ -10,6 +11,7 @@ namespace upres::cpu {
 
 void load_planes(const Source *planes, Size size, net::Padding fill, net::Scaling scaling,
                  const Features &to);
+void load_packed(const net::PackedPlanes &planes, const Features &to);
 // Writes as much of `area` as the planes have.
 void store_planes(const Features &from, net::Area area, net::Scaling scaling, const Target *planes);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/half.h"
 #include "core/net/positions.h"
 #include "cpu/net/features.h"
 
@@ -99,7 +100,9 @@ private:
     {
         x = sample_at(graph_.fill, x, cells_.width * node.density, plane.width);
         y = sample_at(graph_.fill, y, cells_.height * node.density, plane.height);
-        return x == absent || y == absent ? 0 : scaling_.value(plane.at(x, y));
+        if (x == absent || y == absent)
+            return 0;
+        return node.packed ? from_half(plane.at(x, y)) : scaling_.value(plane.at(x, y));
     }
 
     void convolve(const Node &node, int x, int y, float *sums) const

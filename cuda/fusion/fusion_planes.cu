@@ -6,11 +6,11 @@
 namespace upres::cuda {
 
 // The grid's third axis is the neighbour.
-UPRES_KERNEL(fusion_compensate, fusion::CompensateArgs, fusion_threads, 2)
+UPRES_KERNEL(fusion_compensate, fusion::CompensateArgs, fusion_threads, 3)
 {
     const int column = blockIdx.x * fusion_columns + threadIdx.x;
     const int row = blockIdx.y * fusion_rows + threadIdx.y;
-    if (column < args.columns && row < args.rows)
+    if (column < args.cells[0].size.width && row < args.cells[0].size.height)
         compensate_cell(args, blockIdx.z, column, row);
 }
 

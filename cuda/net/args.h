@@ -1,31 +1,12 @@
-// What the network kernels and their host code share.
-//
-// Tensors are fp16. Eight channels of one position make a *group* of 16 bytes, and a row of a tensor is
-//
-//     [channels 0-7 of every column] [channels 8-15 of every column] ...
-//
-// in global and in shared memory alike. Eight neighbouring columns are then one 8x8 matrix for the tensor
-// cores, which fills the banks exactly at any column.
+// What the network kernels and their host code share. Tensors have the layout of core/net/groups.h, in global
+// and in shared memory alike.
 #pragma once
 
-#include "core/half.h"
+#include "core/net/groups.h"
 #include "core/net/net.h"
 #include "core/net/positions.h"
 
 namespace upres::net {
-
-constexpr int group_channels = 8;
-
-struct alignas(16) Group {
-    Half channels[group_channels];
-};
-
-constexpr int group_bytes = sizeof(Group);
-
-UPRES_INLINE constexpr int groups_for(int channels)
-{
-    return divide_up(channels, group_channels);
-}
 
 // The part of a tensor that one tile of the picture needs. Spare channels of the last group are finite.
 struct DeviceTensor {
@@ -122,6 +103,7 @@ struct Convolution {
     int first_group; // of the output tensor, where these channels start
     Activation activation;
     float low, high;
+    bool ends_in_sum; // `multiply` is added instead, after the activation
     DeviceTensor add, multiply, output;
 };
 

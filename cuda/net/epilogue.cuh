@@ -181,10 +181,10 @@ __device__ __forceinline__ void combine(Result &results, const Place &place, con
                        });
     if (gain != 0)
         own_input.add_to(operand, gain);
-    results.each([&](__half2 &x, int tile, int row, int run) {
-        const __half2 other = operand.pair(tile, row, run);
-        x = Adds ? __hadd2(x, other) : __hmul2(x, other);
-    });
+    if (Adds || convolution.ends_in_sum)
+        results.each([&](__half2 &x, auto... at) { x = __hadd2(x, operand.pair(at...)); });
+    else
+        results.each([&](__half2 &x, auto... at) { x = __hmul2(x, operand.pair(at...)); });
 }
 
 // For a kernel that takes every operand from a tensor.

@@ -26,7 +26,7 @@ Gathered find_gathered(const Graph &graph)
                     channels.push_back({from.plane, from.density, from.step * node.down,
                                         from.dx + i % node.down * from.step,
                                         from.dy + i / node.down * from.step});
-        if (channels.size() != static_cast<size_t>(node.channels))
+        if (node.packed || channels.size() != static_cast<size_t>(node.channels))
             channels.clear();
         gathered.push_back(std::move(channels));
     }
@@ -49,7 +49,7 @@ bool take_base(const Lowered &lowered, int index, int channel, OutputPlane &plan
     if (nodes[index].op == Op::enlarge && nodes[index].interpolation == Interpolation::nearest)
         index = nodes[index].inputs[0];
     const int density = nodes[plane.node].density;
-    if (nodes[index].op != Op::input || !repeats_edges(lowered.graph) ||
+    if (nodes[index].op != Op::input || nodes[index].packed || !repeats_edges(lowered.graph) ||
         (nodes[index].density != density && nodes[index].density != 2 * density))
         return false;
     plane.base = lowered.gathered[index][channel];
@@ -135,6 +135,34 @@ float fold_gate(Graph &graph, Node &node)
     return gain;
 }
 
+// See Lowered::ends_in_sum. Whatever read the sum then reads the layer.
+void fold_sum(Lowered &lowered, int index)
+{
+    Graph &graph = lowered.graph;
+    if (gain_of_sum(graph.nodes[index]) != 1)
+        return;
+    const std::vector<int> terms = operands(graph.nodes[index]);
+    const auto [other, last] = std::minmax(terms[0], terms[1]);
+    const auto outputs = [&](int node) {
+        return std::count(graph.outputs.begin(), graph.outputs.end(), node);
+    };
+    auto readings = outputs(last);
+    for (const Node &node : graph.nodes) {
+        const std::vector<int> read = operands(node);
+        readings += std::count(read.begin(), read.end(), last);
+    }
+    Node &layer = graph.nodes[last];
+    if (layer.op != Op::conv || layer.epilogue.multiply != absent || readings > 1 || outputs(index))
+        return;
+    layer.epilogue.multiply = other;
+    lowered.ends_in_sum[last] = true;
+    for (Node &node : graph.nodes) {
+        std::replace(node.inputs.begin(), node.inputs.end(), index, last);
+        for (int *operand : {&node.epilogue.add, &node.epilogue.multiply})
+            *operand = *operand == index ? last : *operand;
+    }
+}
+
 void list_outputs(Lowered &lowered)
 {
     lowered.graph.outputs.clear();
@@ -202,7 +230,7 @@ Coding OutputPlane::coding(Scaling scaling, const Encoding &encoding) const
 
 Lowered lower(Graph graph)
 {
-    Lowered lowered{std::move(graph), {}, {}, {}};
+    Lowered lowered{std::move(graph), {}, {}, {}, {}};
     lowered.gathered = find_gathered(lowered.graph);
     for (const int output : lowered.graph.outputs)
         for (int channel = 0; channel < lowered.graph.nodes[output].channels; channel++)
@@ -211,6 +239,9 @@ Lowered lower(Graph graph)
     drop_idle_padding(lowered.graph);
     for (Node &node : lowered.graph.nodes)
         lowered.gate_gains.push_back(fold_gate(lowered.graph, node));
+    lowered.ends_in_sum.resize(lowered.graph.nodes.size());
+    for (size_t index = 0; index < lowered.ends_in_sum.size(); index++)
+        fold_sum(lowered, static_cast<int>(index));
     for (Node &node : lowered.graph.nodes)
         if (node.op == Op::pointwise)
             make_convolution(node);

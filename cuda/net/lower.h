@@ -28,11 +28,13 @@ struct Lowered {
     // Its outputs are the nodes that the planes are unpacked from, so those that were folded are not needed.
     Graph graph;
     std::vector<OutputPlane> planes;
-    // By node; empty unless it only rearranges the input planes.
+    // By node; empty unless it only rearranges input planes that are not packed.
     std::vector<std::vector<PlaneChannel>> gathered;
     // By node. Where this is not 0, the epilogue multiplies by gain * (its operand + the layer's own input),
     // as the gates of SPAN do. Only a chain can run such a node.
     std::vector<float> gate_gains;
+    // By node: a sum that followed it is now its epilogue's last step, and the other term is `multiply`.
+    std::vector<bool> ends_in_sum;
 };
 
 Lowered lower(Graph graph);

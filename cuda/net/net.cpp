@@ -126,6 +126,17 @@ private:
         return passes;
     }
 
+    DeviceTensor tensor(const Work &work, int node) const
+    {
+        if (node == absent || !graph_.nodes[node].packed)
+            return tiling_.tensor(work.tile, node);
+        int plane = 0;
+        for (int earlier = 0; earlier < node; earlier++)
+            plane += graph_.nodes[earlier].op == Op::input ? graph_.nodes[earlier].channels : 0;
+        const auto packed = PackedPlanes::of(work.inputs[plane], graph_.nodes[node].channels);
+        return {packed.data, packed.groups, packed.pitch, {{0, packed.size.width}, {0, packed.size.height}}};
+    }
+
     Size picture_at(int density) const { return {cells_.width * density, cells_.height * density}; }
 
     Extension extension_of(const Node &node) const { return {node.padding, picture_at(node.density)}; }
@@ -148,7 +159,7 @@ private:
     {
         const OutputPlane &plane = lowered_.planes[index];
         const Target &target = work.outputs[index];
-        return {tiling_.tensor(work.tile, plane.node),
+        return {tensor(work, plane.node),
                 plane.packing,
                 plane.coding(scaling_, target.encoding),
                 work.inputs[plane.base.plane],
@@ -160,7 +171,7 @@ private:
     {
         const Epilogue &epilogue = graph_.nodes[pass.node].epilogue;
         const auto operand = [&](int other) {
-            return tiling_.tensor(work.tile, step.reads_in_place(graph_, pass.node, other) ? absent : other);
+            return tensor(work, step.reads_in_place(graph_, pass.node, other) ? absent : other);
         };
         return {weights_.data<uint32_t>() + pass.weights,
                 weights_.data<float>() + pass.biases,
@@ -172,9 +183,10 @@ private:
                 epilogue.activation,
                 epilogue.low,
                 epilogue.high,
+                lowered_.ends_in_sum[pass.node],
                 operand(epilogue.add),
                 operand(epilogue.multiply),
-                tiling_.tensor(work.tile, pass.node)};
+                tensor(work, pass.node)};
     }
 
     void launch(const Step &step, const Launch &launch, const Work &work)
@@ -195,7 +207,7 @@ private:
 
     void gather(const Step &step, const Launch &launch, const Work &work)
     {
-        const DeviceTensor output = tiling_.tensor(work.tile, step.nodes[0]);
+        const DeviceTensor output = tensor(work, step.nodes[0]);
         for (int group = 0; group < output.groups; group++)
             device_.launch(launch.kernel, tiles(size_of(output.area), plain_columns, plain_rows),
                            GatherArgs{gather_of(step.nodes[0], group, work), output, group});
@@ -207,12 +219,12 @@ private:
         MoveArgs args{};
         args.op = node.op;
         for (const int input : step.inputs) {
-            args.inputs[args.input_count] = tiling_.tensor(work.tile, input);
+            args.inputs[args.input_count] = tensor(work, input);
             args.input_channels[args.input_count++] = graph_.nodes[input].channels;
         }
         args.input_size = picture_at(graph_.nodes[step.inputs[0]].density);
         args.resizing = Resizing::of(node);
-        args.output = tiling_.tensor(work.tile, step.nodes[0]);
+        args.output = tensor(work, step.nodes[0]);
         args.channels = node.channels;
         device_.launch(launch.kernel,
                        tiles(size_of(args.output.area), plain_columns, plain_rows, args.output.groups), args);
@@ -224,7 +236,7 @@ private:
         GeneralArgs args{
             {}, 0, 0, extension_of(node), node.side, convolution_of(step, launch.passes[0], work)};
         for (const int input : step.inputs) {
-            args.inputs[args.input_count] = tiling_.tensor(work.tile, input);
+            args.inputs[args.input_count] = tensor(work, input);
             args.input_groups += args.inputs[args.input_count++].groups;
         }
         Extent grid =
@@ -266,7 +278,7 @@ private:
     void chain(const Step &step, const Launch &launch, const Work &work)
     {
         ChainArgs args{};
-        args.input = tiling_.tensor(work.tile, step.inputs[0]);
+        args.input = tensor(work, step.inputs[0]);
         args.extension = extension_of(graph_.nodes[step.nodes[0]]);
         for (const Pass &pass : launch.passes) {
             args.lag += pass.first == 0 ? graph_.nodes[pass.node].side / 2 : 0;
@@ -277,7 +289,7 @@ private:
             args.gather = gather_of(step.inputs[0], 0, work);
 
         // A later step may need more of an inner layer than the chain's own last layer does.
-        args.area = tiling_.tensor(work.tile, step.nodes.back()).area;
+        args.area = tensor(work, step.nodes.back()).area;
         for (int index = 0; index < args.link_count; index++) {
             const ChainLink &link = args.links[index];
             cover(args.area.x, link.convolution.output.area.x, args.lag - link.form.lag);
@@ -293,8 +305,8 @@ private:
         const Convolution convolution = convolution_of(step, launch.passes[0], work);
         const Division division = divide(step, size_of(convolution.output.area));
         device_.launch(launch.kernel, {division.strips, division.parts},
-                       WideArgs{tiling_.tensor(work.tile, step.inputs[0]),
-                                extension_of(graph_.nodes[step.nodes[0]]), division.share, convolution});
+                       WideArgs{tensor(work, step.inputs[0]), extension_of(graph_.nodes[step.nodes[0]]),
+                                division.share, convolution});
     }
 
     void scatter(const Work &work)

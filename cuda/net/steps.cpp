@@ -29,7 +29,7 @@ public:
         for (const int output : lowered.graph.outputs)
             needed_[output] = true;
         for (int index = static_cast<int>(nodes_.size()) - 1; index >= 0; index--) {
-            if (!needed_[index])
+            if (!needed_[index] || nodes_[index].packed)
                 continue;
             order_.insert(order_.begin(), index);
             for (const int other : {nodes_[index].epilogue.add, nodes_[index].epilogue.multiply})

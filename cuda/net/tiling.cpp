@@ -10,7 +10,7 @@ constexpr size_t most_bytes = size_t{320} << 20;
 constexpr int least_tile_cells = 16;
 
 // By node, from the step that makes it to the last that reads it from global memory. `last` is absent if none
-// does.
+// does, or if the memory is the caller's.
 std::vector<Lifetime> lifetimes_of(const Graph &graph, const std::vector<Step> &steps)
 {
     std::vector<Lifetime> lifetimes(graph.nodes.size(), {0, 0, absent});
@@ -24,6 +24,9 @@ std::vector<Lifetime> lifetimes_of(const Graph &graph, const std::vector<Step> &
     }
     for (const int output : graph.outputs)
         lifetimes[output].last = time;
+    for (size_t node = 0; node < lifetimes.size(); node++)
+        if (graph.nodes[node].packed)
+            lifetimes[node].last = absent;
     return lifetimes;
 }
 

@@ -20,8 +20,8 @@ def denoiser():
     add = graph.append
     y = add("y_cells", "space_to_depth", add("y", "input", planes=1), block=2)
     add("rest", "input", planes=6, subsampling=2)
-    full = add("cells", "space_to_depth", add("full", "input", planes=2), block=2)
-    both = add("both", "concat", full, add("half", "input", planes=2, subsampling=2), "rest")
+    cells = add("cells", "pointwise", add("neighbour", "input", planes=10, subsampling=2))
+    both = add("both", "concat", cells, "rest")
     add("pool", "conv", both, weight=normal(0, 1, (4, 16, 3, 3)), add=y, frame_bias=0, activation="relu")
     graph.outputs = [
         add("luma", "depth_to_space", "pool", block=2),
@@ -33,11 +33,9 @@ def denoiser():
 def test_the_pool_is_the_sum_of_each_pictures_neighbours():
     graph, normal = denoiser().graph, np.random.default_rng(1).normal
     centre, biases = (normal(size=(2, 1, 4, 6)), normal(size=(2, 6, 2, 3))), normal(size=(2, 4))
-    full, half = normal(size=(3, 2, 2, 4, 6)), normal(size=(3, 2, 2, 2, 3))
-    singly = [Evaluator(graph)(*centre, *each, frame_biases=biases) for each in zip(full, half, strict=True)]
-    pooled = Evaluator(graph, "pool")(
-        *centre, np.concatenate(full), np.concatenate(half), frame_biases=biases
-    )
+    neighbours = normal(size=(3, 2, 10, 2, 3))
+    singly = [Evaluator(graph)(*centre, each, frame_biases=biases) for each in neighbours]
+    pooled = Evaluator(graph, "pool")(*centre, np.concatenate(neighbours), frame_biases=biases)
     for found, parts in zip(pooled, zip(*singly, strict=True), strict=True):
         np.testing.assert_allclose(found, sum(parts), atol=1e-4)
 
@@ -65,3 +63,10 @@ def test_show_gives_the_cost_of_a_neighbour(tmp_path, capsys):
 def test_a_model_that_the_filter_would_refuse_is_not_saved(changes, cause, tmp_path):
     with pytest.raises(ModelError, match=cause):
         files.save(replace(denoiser(), **changes), tmp_path / "net.safetensors")
+
+
+def test_a_layer_without_padding_is_not_saved(tmp_path):
+    model = denoiser()
+    model.graph.nodes = [replace(n, padding="none") if n.name == "pool" else n for n in model.graph.nodes]
+    with pytest.raises(ModelError, match="pool has no padding"):
+        files.save(model, tmp_path / "net.safetensors")

@@ -79,9 +79,7 @@ def write_fusion(path, kind, scale):
     net = Builder("luma", scale)
     uv = net.add("input", planes=2, subsampling=2)
     noise = [] if upscales else [net.add("input", planes=4, subsampling=2)]
-    full = net.add("input", planes=4 if upscales else 2)
-    half = net.add("input", planes=6 if upscales else 2, subsampling=2)
-    pool = net.add("concat", net.add("space_to_depth", full, block=2), half)
+    pool = net.add("input", planes=22 if upscales else 10, subsampling=2)
     for padding in "edge", "zero":
         pool = net.conv(pool, 32, padding=padding, activation="centred_relu")
     own = net.add("concat", net.add("space_to_depth", net.picture, block=2), uv, *noise)

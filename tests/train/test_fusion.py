@@ -77,7 +77,7 @@ def test_the_file_computes_what_was_trained_up_to_the_borders(kind, scale, tmp_p
     network, gauge = perturbed(kind, scale)
     model, (centre, neighbours, pools, *knobs) = saved(network, gauge, tmp_path / "model"), example(kind)
     nodes = [(node.planes, node.subsampling) for node in model.graph.nodes if node.op == "input"]
-    inputs = planes.unpacked(centre, nodes[:-2]) + planes.unpacked(neighbours, nodes[-2:])
+    inputs = planes.unpacked(centre, nodes[:-1]) + planes.unpacked(neighbours, nodes[-1:])
     biases = (network.knob_biases(*knobs) - network.biases).flatten(1) if knobs else None
     outputs = TorchEvaluator(model.graph, pool=model.pool)(*inputs, frame_biases=biases)
     bases = inputs[:2] if kind == MFSR else [0 * part for part in outputs]

@@ -65,8 +65,8 @@ class Filter:
     def _evaluate(
         self, centre: Tensor, neighbours: Tensor, usable: Tensor, knobs: Tensor | None
     ) -> list[Tensor]:
-        inputs = unpacked(centre, self.inputs[:-2])
-        inputs += unpacked(neighbours * usable[:, None, None], self.inputs[-2:])
+        *own, neighbour = self.inputs
+        inputs = unpacked(centre, own) + unpacked(neighbours * usable[:, None, None], [neighbour])
         biases = None if knobs is None else score.frame_biases(self.tensors, knobs)
         return self.evaluator(*inputs, frame_biases=biases)
 

@@ -16,14 +16,11 @@ std::string first_nodes(UpresKind kind)
     const bool upscales = kind == UPRES_MFSR;
     return text(
                "{'name':'y','op':'input','planes':1},{'name':'uv','op':'input','planes':2,'subsampling':2},%s"
-               "{'name':'full','op':'input','planes':%d},{'name':'half','op':'input','planes':%d,'"
-               "subsampling':2},",
-               upscales ? "" : "{'name':'noise','op':'input','planes':4,'subsampling':2},", upscales ? 4 : 2,
-               upscales ? 6 : 2) +
+               "{'name':'other','op':'input','planes':%d,'subsampling':2},",
+               upscales ? "" : "{'name':'noise','op':'input','planes':4,'subsampling':2},",
+               neighbour_channels(kind)) +
            text("{'name':'y_cells','op':'space_to_depth','inputs':['y'],'block':2},"
-                "{'name':'own','op':'concat','inputs':['y_cells','uv'%s]},"
-                "{'name':'full_cells','op':'space_to_depth','inputs':['full'],'block':2},"
-                "{'name':'other','op':'concat','inputs':['full_cells','half']},",
+                "{'name':'own','op':'concat','inputs':['y_cells','uv'%s]},",
                 upscales ? "" : ",'noise'");
 }
 

@@ -40,6 +40,7 @@ HOST_TEST(fusion, a_bad_model_is_refused_with_the_cause)
         {setting("pool", "own"), {"after the pool"}},
         {setting("pool", "uv_out"), {"every output"}},
         {replacing(R"([\"own\",\"second\"])", R"([\"own\",\"first\"])"), {"'both'", "after the pool"}},
+        {replacing("edge", "none"), {"'first'", "no padding"}},
         {replacing(R"(,\"uv_out\"])", "]"), {"output planes"}},
     };
     for (const UpresKind kind : {UPRES_MFSR, UPRES_UWTDENOISE}) {

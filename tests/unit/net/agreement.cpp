@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/net/groups.h"
 #include "cpu/net/kernels.h"
 
 namespace test {
@@ -56,6 +57,29 @@ void expect_alike(const std::vector<Plane> &actual, const std::vector<Plane> &ex
     EXPECT_MSG(clipped <= count / 20, "the graph's values are too large to compare");
 }
 
+// Appends a source for each of the node's planes.
+void upload_input(Rig &rig, const Node &node, const Plane *planes, std::vector<Source> &sources)
+{
+    const int width = planes->width, height = planes->height;
+    if (!node.packed) {
+        for (int channel = 0; channel < node.channels; channel++)
+            sources.push_back({reinterpret_cast<const uint8_t *>(rig.upload(planes[channel].codes)),
+                               2 * width, width, height, 2, 2, 0, max_level});
+        return;
+    }
+    auto packed = net::PackedPlanes::shaped({width, height}, node.channels);
+    std::vector<net::Group> groups(packed.bytes() / net::group_bytes);
+    packed.data = groups.data();
+    for (int channel = 0; channel < node.channels; channel++)
+        for (int i = 0; i < width * height; i++)
+            packed.at(i % width, i / width, channel / net::group_channels)
+                ->channels[channel % net::group_channels] =
+                Half(wide_scaling.value(planes[channel].codes[i]));
+    packed.data = rig.upload(groups);
+    for (int channel = 0; channel < node.channels; channel++)
+        sources.push_back(packed.source(channel));
+}
+
 std::vector<Plane> run_on(const UpresDevice &device, const Graph &graph, Size picture)
 {
     Rig rig(device);
@@ -83,9 +107,9 @@ std::vector<Plane> run_net(Rig &rig, net::Net &net, const Graph &graph, Size pic
                            const Stimulus &stimulus)
 {
     std::vector<Source> sources;
-    for (const Plane &plane : stimulus.planes)
-        sources.push_back({reinterpret_cast<const uint8_t *>(rig.upload(plane.codes)), 2 * plane.width,
-                           plane.width, plane.height, 2, 2, 0, max_level});
+    for (const Node &node : graph.nodes)
+        if (node.op == net::Op::input)
+            upload_input(rig, node, &stimulus.planes[sources.size()], sources);
     std::vector<Plane> planes;
     std::vector<Target> targets;
     for (const int output : graph.outputs)

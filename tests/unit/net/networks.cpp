@@ -188,6 +188,23 @@ TEST(net, skips_and_gates)
     }
 }
 
+// Each sum follows an activation, and the GPU makes it in that layer's epilogue.
+TEST(net, running_sums)
+{
+    for (const int channels : {11, 32, 64})
+        for (const int side : {1, 3, 5}) {
+            const Note note(text("%d channels, side %d", channels, side));
+            Builder net(side);
+            const Padding padding = side == 1 ? Padding::none : Padding::zero;
+            int sum = net.conv(net.input(2), channels);
+            for (int term = 0; term < 3; term++) {
+                const int layer = net.conv(sum, channels, side, padding, {Activation::centred_relu});
+                sum = net.as_sum(net.pointwise(layer, {Activation::none, sum}));
+            }
+            expect_agreement(device, net.finish({net.conv(sum, 3)}), {77, 21});
+        }
+}
+
 TEST(net, networks_on_cells)
 {
     for (const int side : {2, 3, 4, 6, 8}) {
