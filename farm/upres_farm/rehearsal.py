@@ -22,6 +22,7 @@ _UNREADABLE = re.compile(r"codec (?!bin_data)(\w+), is muxed as a private data s
 # What showinfo tells of the decoded frames.
 _ON_GPU = " fmt:cuda "
 _INPUT_RATE = re.compile(r"config in time_base: \S+ frame_rate: (\d+)/([1-9]\d*)")
+_NUMBERED = re.compile(r"%\d*d")
 _X264_BUILD = re.compile(b"x264 - core ".hex() + r"((?:3\d)+)")
 FRAMES_FOR_SLOWER_RUNGS = 64  # an output ends with its fastest rung, maybe within a slower one's first frame
 FIRST_SOUND_X264 = 151  # earlier builds wrote streams that FFmpeg decodes only if it knows of that
@@ -102,8 +103,10 @@ def _run(programs: Programs, commands: Commands, frames: int) -> tuple[Output, l
             for target, destination in zip(targets, destinations, strict=True):
                 message = message.replace(str(destination.path), str(target.path))
             raise type(error)(message) from None
-        for target, destination in zip(targets, destinations, strict=True):
-            if not target.is_ladder and len(list(destination.path.parent.iterdir())) > 1:
+        for number, (target, destination) in enumerate(zip(targets, destinations, strict=True)):
+            # One frame of an image sequence is one file, so there the name must tell.
+            is_sequence = f"Output #{number}, image2," in output.log and _NUMBERED.search(target.path.name)
+            if is_sequence or (not target.is_ladder and len(list(destination.path.parent.iterdir())) > 1):
                 raise FarmError(
                     f"the format {target.muxer} writes several files; use .mkv, .mp4, .m3u8 or .mpd"
                 )

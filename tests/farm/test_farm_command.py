@@ -129,6 +129,11 @@ def test_format_of_several_files_is_refused():
     )
 
 
+def test_image_sequence_is_refused():
+    report = farm(make_clip("in.mp4", frames=3), "out%03d.png", "null", encoder=["-c:v", "png"], status=1)
+    assert "several files" in report["error"]
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
