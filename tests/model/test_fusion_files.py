@@ -20,8 +20,9 @@ def denoiser():
     add = graph.append
     y = add("y_cells", "space_to_depth", add("y", "input", planes=1), block=2)
     add("rest", "input", planes=6, subsampling=2)
-    cells = add("cells", "pointwise", add("neighbour", "input", planes=10, subsampling=2))
-    both = add("both", "concat", cells, "rest")
+    neighbour = add("neighbour", "input", planes=10, subsampling=2)
+    add("cells", "pointwise", neighbour)
+    both = add("both", "concat", neighbour, "rest")
     add("pool", "conv", both, weight=normal(0, 1, (4, 16, 3, 3)), add=y, frame_bias=0, activation="relu")
     graph.outputs = [
         add("luma", "depth_to_space", "pool", block=2),

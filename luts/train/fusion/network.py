@@ -104,7 +104,6 @@ class _Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
         self.first.assign(first[None] / self.gains)
         self.second.assign(second[None])
         self.biases.detach().copy_(biases)
-        self.take_layers(model)
         (head, *_), _ = read_layers(model, "layers")
         self.head.assign(head[None, ..., CHANNELS:] / self.head_gains)
 
