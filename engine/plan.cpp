@@ -143,10 +143,14 @@ bool has_sharpness(const Plan &plan, const Method *method)
 {
     if (method && upscales(plan))
         return method->layout().sharpens;
-    // A stream must not end because its size has changed to one that is only resized. A view of the motion
-    // takes the same options as the result.
-    return method_info(plan.config.kind).has(UPRES_TRAIT_SHARPNESS) && plan.model_path.empty() &&
-           plan.config.source == UPRES_SOURCE_AUTO;
+    if (!method_info(plan.config.kind).has(UPRES_TRAIT_SHARPNESS))
+        return false;
+    // A view of the motion takes the same options as the result, and does not read a model file to check
+    // them.
+    if (!plan.model_path.empty())
+        return !upscales(plan);
+    // A stream must not end because its size has changed to one that is only resized.
+    return plan.config.source == UPRES_SOURCE_AUTO;
 }
 
 Planes checked_planes(const UpresFrame &frame, const UpresFormat &format, const char *name)

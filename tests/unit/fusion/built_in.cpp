@@ -186,6 +186,17 @@ TEST(fusion, the_solver_keeps_what_sharpness_adds)
     EXPECT_NEAR(sharpened(UPRES_PRESET_SLOW) / by_network, 1, 0.1);
 }
 
+HOST_TEST(fusion, a_view_of_the_motion_takes_the_sharpness_of_a_model_file)
+{
+    const Clip clip = moving_scene(format("nv12", 22, 14), 2);
+    Job job = upscaler(UPRES_PRESET_FAST, clip[0].format, 2);
+    job.config.view = UPRES_VIEW_FLOW;
+    const Clip motion = run(device, job, clip);
+    job.config.model_path = "luts/mfsr-video-x2.safetensors.gz";
+    job.settings.sharpness = 1;
+    expect_same(run(device, job, clip), motion);
+}
+
 HOST_TEST(fusion, veryslow_refuses_the_options_of_the_wavelets)
 {
     for (int UpresConfig::*option : {&UpresConfig::wavelet, &UpresConfig::levels, &UpresConfig::transform}) {
