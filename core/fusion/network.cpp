@@ -13,10 +13,14 @@ Network::Network(Backend &backend, Compensate compensate, const Model &model, co
     args_.description = kind_.neighbour;
     args_.past = plan.past;
     args_.neighbours = greater(plan.past + plan.future, 1); // a lone frame has one that is always missing
+    const auto shape = net::PackedPlanes::shaped(half_size(size), kind_.neighbour.planes());
+    const size_t stride = align_up(shape.bytes(), Backend::alignment);
+    cells_bytes_ = stride * args_.neighbours;
+    cells_ = Buffer(backend, cells_bytes_);
     for (int neighbour = 0; neighbour < args_.neighbours; neighbour++) {
         net::PackedPlanes &cells = args_.cells[neighbour];
-        cells = net::PackedPlanes::shaped(half_size(size), kind_.neighbour.planes());
-        cells.data = cells_.emplace_back(backend, cells.bytes()).data<net::Group>();
+        cells = shape;
+        cells.data = reinterpret_cast<net::Group *>(cells_.data() + neighbour * stride);
         for (int plane = 0; plane < kind_.neighbour.planes(); plane++)
             planes_.push_back(cells.source(plane));
     }

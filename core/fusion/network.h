@@ -35,11 +35,14 @@ public:
 
     void run(const Inputs &inputs, const Target *outputs);
 
+    std::vector<net::Scratch> scratch() const { return {net_->scratch(), {cells_.data(), cells_bytes_}}; }
+
 private:
     Compensate compensate_;
     CompensateArgs args_{};
     Kind kind_;
-    std::vector<Buffer> cells_;  // by neighbour
+    Buffer cells_; // of every neighbour
+    size_t cells_bytes_;
     std::vector<Source> planes_; // the graph's inputs
     std::unique_ptr<net::Net> net_;
 };

@@ -43,7 +43,7 @@ public:
         if (plan.config.preset == UPRES_PRESET_SLOW && can_solve && plan.window_size() > 1) {
             start_ = LevelPlane(backend, layout().writes[0].size());
             solver_.emplace(backend, parts.solver(size_, factor), size_, factor, plan.window_size(),
-                            settings_of(plan, factor), nullptr);
+                            settings_of(plan, factor), nullptr, network_.scratch());
         }
     }
 

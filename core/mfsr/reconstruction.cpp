@@ -34,10 +34,23 @@ T *Reconstruction::allocate(size_t count)
     return memory_.emplace_back(backend_, count * sizeof(T)).template data<T>();
 }
 
+template <typename T>
+T *Reconstruction::borrow(size_t count)
+{
+    const size_t bytes = align_up(count * sizeof(T), Backend::alignment);
+    for (net::Scratch &room : lent_)
+        if (bytes <= room.bytes) {
+            room.bytes -= bytes;
+            return reinterpret_cast<T *>(std::exchange(room.data, room.data + bytes));
+        }
+    return allocate<T>(count);
+}
+
 Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor,
-                               int frames, const Settings &settings, std::unique_ptr<Polisher> polisher)
+                               int frames, const Settings &settings, std::unique_ptr<Polisher> polisher,
+                               std::vector<net::Scratch> lent)
     : backend_(backend), stages_(std::move(stages)), iterations_(settings.iterations),
-      passes_(settings.passes), polisher_(std::move(polisher))
+      passes_(settings.passes), polisher_(std::move(polisher)), lent_(std::move(lent))
 {
     const size_t cells = static_cast<size_t>(size.width) * size.height;
     const size_t pixels = cells * factor * factor;
@@ -58,19 +71,21 @@ Reconstruction::Reconstruction(Backend &backend, std::unique_ptr<Stages> stages,
     first_duals_ = take(frames * cells);
     state_.evidence = reinterpret_cast<Evidence *>(next);
 
-    first_spare_ = {allocate<uint8_t>(bytes(frames * cells))};
-    state_.leading_knots = {allocate<uint8_t>(bytes(4 * cells))};
-    state_.force_knots = {allocate<uint8_t>(bytes(4 * cells))};
+    state_.support = allocate<Pair<float>>(cells);
+
     // The polisher works where the metrics were.
     const size_t scratch =
         polisher_ ? Polisher::scratch_bytes({size.width * factor, size.height * factor}) : 0;
-    state_.metrics = allocate<Metric>(std::max(pixels, scratch / sizeof(Metric)));
-    state_.start_knots = allocate<Knots<float>>(cells);
+    // The largest go first, so that most of them fit.
+    state_.metrics = borrow<Metric>(std::max(pixels, scratch / sizeof(Metric)));
+    state_.samples = borrow<Sample>(frames * cells);
+    first_spare_ = {borrow<uint8_t>(bytes(frames * cells))};
+    state_.start_knots = borrow<Knots<float>>(cells);
     if (passes_.size() > 1)
-        later_knots_ = allocate<Knots<float>>(cells);
-    state_.support = allocate<Pair<float>>(cells);
-    state_.steps = allocate<float>(cells);
-    state_.samples = allocate<Sample>(frames * cells);
+        later_knots_ = borrow<Knots<float>>(cells);
+    state_.leading_knots = {borrow<uint8_t>(bytes(4 * cells))};
+    state_.force_knots = {borrow<uint8_t>(bytes(4 * cells))};
+    state_.steps = borrow<float>(cells);
 }
 
 void Reconstruction::solve(const Frames &frames, const Source &start)

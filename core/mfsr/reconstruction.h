@@ -19,8 +19,10 @@ struct Frames {
 class Reconstruction {
 public:
     // `size` is the input's, and `frames` the most that a window will hold. `polisher` may be null.
+    // solve() works in as much of `lent` as it can use. finish() does so only with a polisher.
     Reconstruction(Backend &backend, std::unique_ptr<Stages> stages, Size size, int factor, int frames,
-                   const Settings &settings, std::unique_ptr<Polisher> polisher);
+                   const Settings &settings, std::unique_ptr<Polisher> polisher,
+                   std::vector<net::Scratch> lent = {});
 
     // Finds the detail that the frames add to `start`, which is the enlarged centre frame, in a LevelPlane.
     void solve(const Frames &frames, const Source &start);
@@ -30,6 +32,9 @@ public:
 private:
     template <typename T>
     T *allocate(size_t count);
+    // For what only solve() needs: from the lent memory, if there is room.
+    template <typename T>
+    T *borrow(size_t count);
     void prepare(const Frames &frames, bool first_pass);
 
     Backend &backend_;
@@ -38,6 +43,7 @@ private:
     std::vector<Pass> passes_;
     std::unique_ptr<Polisher> polisher_;
     std::vector<Buffer> memory_;
+    std::vector<net::Scratch> lent_; // what is still free of it
     State state_{};
     Knots<float> *later_knots_ = nullptr; // picture_knots after the first pass
     // One block holds everything that starts from 0.

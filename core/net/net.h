@@ -22,6 +22,13 @@ struct Scaling {
 // -0.5 to 0.5, in which every code of up to 12 bits is exact in fp16.
 constexpr Scaling centred{1.0F / 65536, -0.5F};
 
+// A back end's memory that holds nothing between its owner's runs, so that others may work in it then. It is
+// aligned as a Buffer is.
+struct Scratch {
+    uint8_t *data = nullptr;
+    size_t bytes = 0;
+};
+
 // Made by Backend::make_net(), with all the memory that it will need.
 class Net {
 public:
@@ -34,6 +41,8 @@ public:
     // which is no larger than its tensor. `frame_biases` lies in the back end's memory, and is null if the
     // graph takes none.
     virtual void run(const Source *inputs, const Target *outputs, const float *frame_biases) = 0;
+
+    virtual Scratch scratch() const { return {}; }
 };
 
 } // namespace upres::net

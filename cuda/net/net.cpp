@@ -53,6 +53,8 @@ public:
         }
     }
 
+    Scratch scratch() const override { return tiling_.scratch(); }
+
 private:
     // Output channels of a node that are computed together, and where their numbers start, in words.
     struct Pass {

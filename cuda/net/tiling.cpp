@@ -57,7 +57,8 @@ Tiling::Tiling(Backend &backend, const Graph &graph, const std::vector<Step> &st
 
     columns_ = cut(graph, tile.width, cells.width);
     rows_ = cut(graph, tile.height, cells.height);
-    memory_ = Buffer(backend, placement.bytes);
+    bytes_ = placement.bytes;
+    memory_ = Buffer(backend, bytes_);
     for (size_t node = 0; node < lifetimes.size(); node++)
         if (lifetimes[node].last != absent)
             storage_[node].data = reinterpret_cast<Group *>(memory_.data() + placement.offsets[node]);

@@ -19,6 +19,9 @@ public:
     // The positions that are the tile's own, with `density` to a cell.
     Area own_area(int tile, int density) const;
 
+    // Where the tensors lie.
+    Scratch scratch() const { return {memory_.data(), bytes_}; }
+
 private:
     // The tiles at one place along an axis.
     struct Cut {
@@ -36,6 +39,7 @@ private:
     std::vector<Cut> columns_, rows_;
     std::vector<Storage> storage_; // by node
     Buffer memory_;
+    size_t bytes_ = 0;
 };
 
 } // namespace upres::net

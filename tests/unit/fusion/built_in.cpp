@@ -259,6 +259,15 @@ GPU_TEST(fusion, built_in_models_are_like_the_twin_on_large_frames)
     expect_like_twin(learned_denoiser(clip[0].format), clip);
 }
 
+GPU_TEST(fusion, slow_at_x4_from_1080p_fits_in_a_gibibyte)
+{
+    const Job job = upscaler(UPRES_PRESET_SLOW, format("nv12", 1920, 1080), 4);
+    for (const UpresDevice &gpu : gpus()) {
+        const size_t mebibytes = Filter(gpu, job).info().memory_bytes >> 20;
+        EXPECT_MSG(mebibytes < 1024, "it takes %zu MiB", mebibytes);
+    }
+}
+
 GPU_TEST(fusion, compact_built_in_models)
 {
     const Clip clip = with_noise(moving_scene(format("nv12", 37, 26), 2), 6);

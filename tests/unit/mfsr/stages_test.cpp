@@ -127,8 +127,9 @@ private:
 };
 
 // Reconstructs frame 1 of 4 in two short passes, given motion that is off by `flow_error` pixels a frame. The
-// start is the truth, faded.
-std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, double flow_error = 0)
+// start is the truth, faded. The solver is lent `lent_bytes` of memory that is full of NaNs.
+std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, double flow_error = 0,
+                             size_t lent_bytes = 0)
 {
     Rig rig(device);
     const upres::Size size{footage.width, footage.height};
@@ -155,10 +156,13 @@ std::vector<Snapshot> record(const UpresDevice &device, const Footage &footage, 
     plan.input = format("gray", footage.width, footage.height);
     plan.output = start.format;
 
+    std::vector<upres::net::Scratch> lent;
+    if (lent_bytes)
+        lent.push_back({rig.filled<uint8_t>(lent_bytes, 0xff), lent_bytes});
     std::vector<Snapshot> snapshots;
     mfsr::Reconstruction reconstruction(rig.backend(), std::make_unique<Recorder>(rig, footage, snapshots),
                                         size, footage.factor, 4, mfsr::settings_of(plan, footage.factor),
-                                        nullptr);
+                                        nullptr, lent);
     const upres::LevelPlane result(rig.backend(), {start.format.width, start.format.height});
     reconstruction.solve(frames, rig.upload(start));
     reconstruction.finish(result.target());
@@ -176,6 +180,21 @@ std::vector<float> find(const std::vector<Snapshot> &snapshots, const std::strin
 }
 
 } // namespace
+
+// The smaller loan holds only some of the arrays.
+TEST(mfsr, lent_memory_changes_nothing)
+{
+    for (const int factor : {2, 3, 4}) {
+        const Footage footage{37, 29, factor};
+        const std::vector<Snapshot> expected = record(device, footage);
+        for (const size_t bytes : {50000, 1000000}) {
+            const std::vector<Snapshot> actual = record(device, footage, 0, bytes);
+            for (size_t index = 0; index < expected.size(); index++)
+                EXPECT_MSG(actual.at(index).values == expected[index].values, "x%d, %zu bytes: %s differs",
+                           factor, bytes, expected[index].name.c_str());
+        }
+    }
+}
 
 // With residuals r, confidence and rate 1, and steps that cancel the constants, the first iteration makes
 // leading = y = adjoint(A) r, and the second makes duals = A y - r. Then <r, A y> must be <y, y>.
