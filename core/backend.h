@@ -14,10 +14,10 @@ struct ColourArgs;
 struct MendArgs;
 struct ResampleArgs;
 
-namespace srcnn {
+namespace gauge {
 class Gauge;
-struct GaugeModel;
-} // namespace srcnn
+struct Model;
+} // namespace gauge
 
 // Memory on a Backend, which must outlive it. It is aligned to 256 bytes, and not cleared.
 class Buffer {
@@ -72,7 +72,7 @@ public:
     // The graph is complete, and need not outlive the call.
     virtual std::unique_ptr<net::Net> make_net(const net::Graph &graph, Size picture,
                                                net::Scaling scaling) = 0;
-    virtual std::unique_ptr<srcnn::Gauge> make_gauge(const srcnn::GaugeModel &model) = 0;
+    virtual std::unique_ptr<gauge::Gauge> make_gauge(const gauge::Model &model) = 0;
     virtual void mend(const MendArgs &args) = 0;
 
     template <typename T>

@@ -67,7 +67,7 @@ FUZZ_CXX ?= clang++
 FUZZ_SECONDS ?= 20
 FUZZ_FLAGS := -O1 -g1 -fsanitize=fuzzer-no-link $(SANITIZE)
 READER_SOURCES := core/error.cpp core/format.cpp core/method.cpp core/lutsr/model.cpp core/srcnn/model.cpp \
-    core/srcnn/gauge.cpp core/fusion/model.cpp $(wildcard core/model/*.cpp core/net/*.cpp)
+    core/gauge/gauge.cpp core/fusion/model.cpp $(wildcard core/model/*.cpp core/net/*.cpp)
 
 $(FUZZ)/model-fuzzer: tests/fuzz/model_fuzzer.cpp $(READER_SOURCES:%.cpp=$(FUZZ)/obj/%.o) \
     $(filter %.model.o,$(EMBEDDED_OBJECTS))

@@ -103,7 +103,7 @@ Model read_model(const ModelFile &file, const Kind &kind)
     pack_neighbour(model);
     model.pool = find_pool(file, model.graph);
     find_repeated(model);
-    model.gauge = srcnn::read_gauge(file, model.graph.frame_biases);
+    model.gauge = gauge::read_model(file, model.graph.frame_biases);
     if (model.gauge && !enlarges)
         fail(UPRES_ERROR_MODEL, "it has a gauge, which %s does not run", kind.name);
     graph_for(model, max_neighbours, true); // so that a model that loads serves every window

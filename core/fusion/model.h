@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/fusion/planes.h"
+#include "core/gauge/gauge.h"
 #include "core/model/file.h"
 #include "core/net/graph.h"
-#include "core/srcnn/gauge.h"
 
 namespace upres::fusion {
 
@@ -26,7 +26,7 @@ struct Model {
     net::Graph graph;
     int pool; // the node that is summed over the neighbours
     Factor scale;
-    std::optional<srcnn::GaugeModel> gauge; // if the graph takes frame biases
+    std::optional<gauge::Model> gauge; // if the graph takes frame biases
 };
 
 Model read_model(const ModelFile &file, const Kind &kind);

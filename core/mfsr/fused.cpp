@@ -79,7 +79,7 @@ private:
     flow::WhiteNoise noise_;
     Buffer gains_;
     fusion::Network network_;
-    std::unique_ptr<srcnn::Gauge> gauge_;
+    std::unique_ptr<gauge::Gauge> gauge_;
     LevelPlane start_; // the network's luma, if the solver follows
     std::optional<Reconstruction> solver_;
 };

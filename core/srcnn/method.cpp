@@ -72,7 +72,7 @@ public:
 private:
     int planes_; // that one run of the network writes
     std::unique_ptr<net::Net> net_;
-    std::unique_ptr<Gauge> gauge_;
+    std::unique_ptr<gauge::Gauge> gauge_;
 };
 
 } // namespace

@@ -33,7 +33,7 @@ Model read_model(const ModelFile &file)
     require_planes(model.graph, sizes_of(model.colour, 1, 1),
                    sizes_of(model.colour, model.scale, model.chroma_scale()),
                    file.field("colour") + " at x" + model.scale.name());
-    model.gauge = read_gauge(file, model.graph.frame_biases);
+    model.gauge = gauge::read_model(file, model.graph.frame_biases);
     return model;
 }
 

@@ -1,9 +1,9 @@
 // The networks of srcnn, from a file or built in, and what their planes mean.
 #pragma once
 
+#include "core/gauge/gauge.h"
 #include "core/model/file.h"
 #include "core/net/graph.h"
-#include "core/srcnn/gauge.h"
 
 namespace upres::srcnn {
 
@@ -14,7 +14,7 @@ enum class Samples { unit, centred };
 // The graph's planes are known to match the rest.
 struct Model {
     net::Graph graph;
-    std::optional<GaugeModel> gauge; // if the graph takes frame biases
+    std::optional<gauge::Model> gauge; // if the graph takes frame biases
     Factor scale = 1;
     Colour colour = Colour::luma;
     Samples samples = Samples::centred;

@@ -56,7 +56,7 @@ public:
     void resample(const ResampleArgs &args) override;
     void convert_colour(const ColourArgs &args) override;
     std::unique_ptr<net::Net> make_net(const net::Graph &graph, Size picture, net::Scaling scaling) override;
-    std::unique_ptr<srcnn::Gauge> make_gauge(const srcnn::GaugeModel &model) override;
+    std::unique_ptr<gauge::Gauge> make_gauge(const gauge::Model &model) override;
     void mend(const MendArgs &args) override;
 
 private:

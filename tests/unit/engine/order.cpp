@@ -1,5 +1,5 @@
 // Which of the renderer's resamples may overtake the work that was queued before them.
-#include "core/srcnn/gauge.h"
+#include "core/gauge/gauge.h"
 #include "engine/plan.h"
 #include "engine/renderer.h"
 #include "tests/unit/harness/filter.h"
@@ -23,7 +23,7 @@ public:
     {
         return nullptr;
     }
-    std::unique_ptr<upres::srcnn::Gauge> make_gauge(const upres::srcnn::GaugeModel & /*model*/) override
+    std::unique_ptr<upres::gauge::Gauge> make_gauge(const upres::gauge::Model & /*model*/) override
     {
         return nullptr;
     }

@@ -1,18 +1,18 @@
-#include "core/srcnn/gauge.h"
+#include "core/gauge/gauge.h"
 
+#include "cuda/gauge/args.h"
 #include "cuda/runtime/device.h"
-#include "cuda/srcnn/gauge_args.h"
 
 namespace upres::cuda {
 namespace {
 
-using namespace srcnn::gauge;
+using namespace gauge;
 
-class Gauge final : public srcnn::Gauge {
+class Gauge final : public gauge::Gauge {
 public:
-    Gauge(Device &device, const srcnn::GaugeModel &model)
-        : device_(device), pool_(device.kernel(fatbin("srcnn/gauge"), "gauge_pool", {pool_threads})),
-          judge_(device.kernel(fatbin("srcnn/gauge"), "gauge_judge", {judge_threads})),
+    Gauge(Device &device, const gauge::Model &model)
+        : device_(device), pool_(device.kernel(fatbin("gauge/gauge"), "gauge_pool", {pool_threads})),
+          judge_(device.kernel(fatbin("gauge/gauge"), "gauge_judge", {judge_threads})),
           count_(static_cast<int>(model.biases.size())),
           pool_weights_(device.upload(&model.pool, sizeof model.pool)),
           judge_weights_(device.upload(&model.judge, sizeof model.judge)),
@@ -40,7 +40,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<srcnn::Gauge> Device::make_gauge(const srcnn::GaugeModel &model)
+std::unique_ptr<gauge::Gauge> Device::make_gauge(const gauge::Model &model)
 {
     return std::make_unique<Gauge>(*this, model);
 }

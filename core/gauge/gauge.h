@@ -5,23 +5,23 @@
 #include <optional>
 #include <vector>
 
-#include "core/srcnn/judge.h"
+#include "core/gauge/judge.h"
 
 namespace upres {
 class ModelFile;
 }
 
-namespace upres::srcnn {
+namespace upres::gauge {
 
-struct GaugeModel {
-    gauge::PoolWeights pool;
-    gauge::JudgeWeights judge;
-    std::vector<gauge::Mixture> biases; // for each, its weight on each mixed knob
+struct Model {
+    PoolWeights pool;
+    JudgeWeights judge;
+    std::vector<Mixture> biases; // for each, its weight on each mixed knob
 };
 
 // For a graph that takes so many `frame_biases`. Fails unless the file has a gauge that gives them, or there
 // are none and it has no gauge.
-std::optional<GaugeModel> read_gauge(const ModelFile &file, int frame_biases);
+std::optional<Model> read_model(const ModelFile &file, int frame_biases);
 
 // Made by Backend::make_gauge(), with all the memory that it will need.
 class Gauge {
@@ -35,4 +35,4 @@ public:
     virtual const float *run(const Source &luma, float sharpness) = 0;
 };
 
-} // namespace upres::srcnn
+} // namespace upres::gauge

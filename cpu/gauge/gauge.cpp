@@ -1,4 +1,4 @@
-#include "core/srcnn/gauge.h"
+#include "core/gauge/gauge.h"
 
 #include "cpu/runtime/device.h"
 #include "cpu/runtime/team.h"
@@ -6,7 +6,7 @@
 namespace upres::cpu {
 namespace {
 
-using namespace srcnn::gauge;
+using namespace gauge;
 
 UPRES_VECTORISED void pool_batch(const PoolWeights &weights, const Source &luma, int batch, BatchSums &sums)
 {
@@ -14,9 +14,9 @@ UPRES_VECTORISED void pool_batch(const PoolWeights &weights, const Source &luma,
     pool<1>(OneThread(), weights, luma, batch, scratch, sums);
 }
 
-class Gauge final : public srcnn::Gauge {
+class Gauge final : public gauge::Gauge {
 public:
-    Gauge(Device &device, const srcnn::GaugeModel &model)
+    Gauge(Device &device, const gauge::Model &model)
         : device_(device), model_(model), biases_(model.biases.size())
     {
     }
@@ -34,14 +34,14 @@ public:
 
 private:
     Device &device_;
-    srcnn::GaugeModel model_;
+    gauge::Model model_;
     BatchSums sums_[batches]{};
     std::vector<float> biases_;
 };
 
 } // namespace
 
-std::unique_ptr<srcnn::Gauge> Device::make_gauge(const srcnn::GaugeModel &model)
+std::unique_ptr<gauge::Gauge> Device::make_gauge(const gauge::Model &model)
 {
     return std::make_unique<Gauge>(*this, model);
 }

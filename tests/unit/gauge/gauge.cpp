@@ -1,5 +1,5 @@
 // The gauge, against the biases that its training code gives (tests/unit/vectors/generate.py).
-#include "core/srcnn/gauge.h"
+#include "core/gauge/gauge.h"
 
 #include <cstring>
 
@@ -23,7 +23,7 @@ ModelFile vector_file()
 class Bench {
 public:
     explicit Bench(const UpresDevice &device,
-                   const srcnn::GaugeModel &model = *srcnn::read_gauge(vector_file(), bias_count))
+                   const gauge::Model &model = *gauge::read_model(vector_file(), bias_count))
         : rig_(device), gauge_(rig_.backend().make_gauge(model)),
           count_(static_cast<int>(model.biases.size()))
     {
@@ -41,7 +41,7 @@ public:
 
 private:
     Rig rig_;
-    std::unique_ptr<srcnn::Gauge> gauge_;
+    std::unique_ptr<gauge::Gauge> gauge_;
     int count_;
 };
 
@@ -56,7 +56,7 @@ void expect_refusal(const ModelFile &file, int frame_biases, const char *words)
 {
     std::string message = "no error";
     try {
-        srcnn::read_gauge(file, frame_biases);
+        gauge::read_model(file, frame_biases);
     } catch (const Error &error) {
         EXPECT_EQ(error.status(), UPRES_ERROR_MODEL);
         message = error.what();
@@ -66,7 +66,7 @@ void expect_refusal(const ModelFile &file, int frame_biases, const char *words)
 
 } // namespace
 
-TEST(srcnn, the_gauge_gives_the_biases_of_its_training_code)
+TEST(gauge, gives_the_biases_of_its_training_code)
 {
     const struct {
         int width, height;
@@ -90,7 +90,7 @@ TEST(srcnn, the_gauge_gives_the_biases_of_its_training_code)
     }
 }
 
-TEST(srcnn, the_gauge_reads_every_depth_alike_and_remembers_nothing)
+TEST(gauge, reads_every_depth_alike_and_remembers_nothing)
 {
     const Image deep = scene(format("gray10", 61, 43));
     const Image rounded =
@@ -101,7 +101,7 @@ TEST(srcnn, the_gauge_reads_every_depth_alike_and_remembers_nothing)
     EXPECT(bench.biases(rounded, 0) == biases);
 }
 
-HOST_TEST(srcnn, the_gauge_gives_the_same_biases_on_any_number_of_threads)
+HOST_TEST(gauge, gives_the_same_biases_on_any_number_of_threads)
 {
     UpresDevice single = twin();
     single.threads = 1;
@@ -109,9 +109,9 @@ HOST_TEST(srcnn, the_gauge_gives_the_same_biases_on_any_number_of_threads)
     EXPECT(Bench(single).biases(image, 0) == Bench(twin()).biases(image, 0));
 }
 
-GPU_TEST(srcnn, the_gauge_is_like_the_twin_on_a_large_frame_with_many_biases)
+GPU_TEST(gauge, is_like_the_twin_on_a_large_frame_with_many_biases)
 {
-    srcnn::GaugeModel model = *srcnn::read_gauge(vector_file(), bias_count);
+    gauge::Model model = *gauge::read_model(vector_file(), bias_count);
     for (int i = bias_count; i < 13 * 64; i++)
         model.biases.push_back(model.biases[i % (bias_count - 1)]);
     const Image image = scene(format("gray10", 1921, 1079));
@@ -120,9 +120,9 @@ GPU_TEST(srcnn, the_gauge_is_like_the_twin_on_a_large_frame_with_many_biases)
         expect_biases(Bench(gpu, model).biases(image, 0.25F), expected);
 }
 
-HOST_TEST(srcnn, a_gauge_must_be_whole_and_fit_its_graph)
+HOST_TEST(gauge, must_be_whole_and_fit_its_graph)
 {
-    EXPECT(!srcnn::read_gauge(ModelFile(), 0));
+    EXPECT(!gauge::read_model(ModelFile(), 0));
     expect_refusal(ModelFile(), bias_count, "no gauge");
     ModelFile file = vector_file();
     expect_refusal(file, 0, "no node with a frame_bias");

@@ -1,9 +1,9 @@
 // The arguments of the gauge's two kernels.
 #pragma once
 
-#include "core/srcnn/judge.h"
+#include "core/gauge/judge.h"
 
-namespace upres::srcnn::gauge {
+namespace upres::gauge {
 
 constexpr int pool_warps = 8; // a lane has a window, and a warp a part of each layer's outputs
 constexpr int pool_threads = pool_warps * batch_windows;
@@ -24,4 +24,4 @@ struct JudgeArgs {
     float sharpness;
 };
 
-} // namespace upres::srcnn::gauge
+} // namespace upres::gauge

@@ -1,4 +1,4 @@
-#include "core/srcnn/gauge.h"
+#include "core/gauge/gauge.h"
 
 #include <algorithm>
 #include <numeric>
@@ -6,10 +6,8 @@
 #include "core/half.h"
 #include "core/model/file.h"
 
-namespace upres::srcnn {
+namespace upres::gauge {
 namespace {
-
-using namespace gauge;
 
 constexpr int version = 1;
 constexpr int tensor_count = 10;
@@ -40,7 +38,7 @@ void read_filters(const ModelFile &file, Dense<taps, filters> &layer)
 
 } // namespace
 
-std::optional<GaugeModel> read_gauge(const ModelFile &file, int frame_biases)
+std::optional<Model> read_model(const ModelFile &file, int frame_biases)
 {
     const auto tensors = std::count_if(file.tensors.begin(), file.tensors.end(),
                                        [](const auto &entry) { return entry.first.rfind("gauge.", 0) == 0; });
@@ -53,7 +51,7 @@ std::optional<GaugeModel> read_gauge(const ModelFile &file, int frame_biases)
         fail(UPRES_ERROR_MODEL, "it has a gauge, but no node with a frame_bias");
     file.integer("gauge", version, version);
 
-    GaugeModel model{};
+    Model model{};
     read_filters(file, model.pool.filter);
     read_layer(file, "gauge.features", model.pool.feature);
     read_layer(file, "gauge.hidden", model.judge.hidden);
@@ -70,4 +68,4 @@ std::optional<GaugeModel> read_gauge(const ModelFile &file, int frame_biases)
     return model;
 }
 
-} // namespace upres::srcnn
+} // namespace upres::gauge

@@ -12,7 +12,7 @@
 
 #include "core/samples.h"
 
-namespace upres::srcnn::gauge {
+namespace upres::gauge {
 
 constexpr int side = 8; // of a window, in pixels
 constexpr int taps = side * side;
@@ -217,4 +217,4 @@ UPRES_INLINE float frame_bias(const Mixture &weights, const Mixture &mixed)
     return sum;
 }
 
-} // namespace upres::srcnn::gauge
+} // namespace upres::gauge

@@ -1,13 +1,13 @@
 // The gauge. Its work is so small that latency is what it costs, so each kernel fetches its weights while the
 // one before it still runs, and lets the next one in early.
+#include "cuda/gauge/args.h"
 #include "cuda/runtime/kernel.cuh"
 #include "cuda/runtime/team.cuh"
-#include "cuda/srcnn/gauge_args.h"
 
 namespace upres::cuda {
 namespace {
 
-using namespace srcnn::gauge;
+using namespace gauge;
 
 // The copy is complete after the block's next barrier.
 template <int Threads, typename Weights>
