@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "cuda/fused_net/fused_net.h"
 #include "cuda/net/tiling.h"
 #include "cuda/net/weights.h"
 #include "cuda/runtime/device.h"
-#include "cuda/srcnn/srcnn.h"
 
 namespace upres::cuda {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "core/samples.h"
 
-namespace upres::srcnn {
+namespace upres::fused_net {
 
 constexpr float levels_per_unit = 65536;
 
@@ -49,4 +49,4 @@ UPRES_INLINE constexpr int input_position(int output_position, int scale)
     return (output_position + margin * scale) / scale - margin;
 }
 
-} // namespace upres::srcnn
+} // namespace upres::fused_net

@@ -1,13 +1,13 @@
-#include "cuda/srcnn/srcnn.h"
+#include "cuda/fused_net/fused_net.h"
 
 #include "core/error.h"
-#include "cuda/srcnn/args.h"
-#include "cuda/srcnn/weights.h"
+#include "cuda/fused_net/args.h"
+#include "cuda/fused_net/weights.h"
 
 namespace upres::cuda {
 namespace {
 
-using namespace srcnn;
+using namespace fused_net;
 
 // Kernels are named for the depth of the tensor-core instruction that they use.
 const char *instruction(const Device &device)
@@ -70,12 +70,12 @@ public:
         const int blocks_per_multiprocessor = channels == 16 ? 2 : 1;
         const size_t shared_bytes = fit_steps(device, channels, blocks_per_multiprocessor, hopper);
         if (hopper)
-            kernel_ =
-                device.kernel(fatbin("srcnn/shuffle_hopper"), "shuffle_c32_hopper", {threads}, shared_bytes);
+            kernel_ = device.kernel(fatbin("fused_net/shuffle_hopper"), "shuffle_c32_hopper", {threads},
+                                    shared_bytes);
         else
             kernel_ =
-                device.kernel(fatbin("srcnn/shuffle"), text("shuffle_c%d_%s", channels, instruction(device)),
-                              {threads}, shared_bytes);
+                device.kernel(fatbin("fused_net/shuffle"),
+                              text("shuffle_c%d_%s", channels, instruction(device)), {threads}, shared_bytes);
 
         const int useful_columns = columns - 2 * (args_.inner + 1);
         args_.strips = share_strips(divide_up(picture.width, useful_columns), picture.height,
@@ -118,8 +118,8 @@ public:
         args_.residual = network.residual;
         args_.strips = share_strips(divide_up(picture.width, columns(scale) - 2), picture.height * scale,
                                     2 * device.multiprocessors());
-        kernel_ = device.kernel(fatbin("srcnn/srcnn915"), text("srcnn915_x%d_%s", scale, instruction(device)),
-                                {threads(scale)});
+        kernel_ = device.kernel(fatbin("fused_net/srcnn915"),
+                                text("srcnn915_x%d_%s", scale, instruction(device)), {threads(scale)});
     }
 };
 

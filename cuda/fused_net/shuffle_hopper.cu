@@ -4,8 +4,8 @@
 // One product takes a row of 64 pixels to all three output rows that it touches. It runs in the background,
 // so a warpgroup stores the previous row and meets the other at the barrier while it does, and the two keep
 // the tensor cores busy in turns. The next layer's weights and unfinished sums are fetched a layer ahead.
+#include "cuda/fused_net/shuffle.cuh"
 #include "cuda/runtime/hopper.cuh"
-#include "cuda/srcnn/shuffle.cuh"
 
 #ifdef UPRES_HOPPER_CODE
 

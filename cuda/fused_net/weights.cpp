@@ -1,12 +1,12 @@
-#include "cuda/srcnn/weights.h"
+#include "cuda/fused_net/weights.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/half.h"
-#include "cuda/srcnn/args.h"
+#include "cuda/fused_net/args.h"
 
-namespace upres::srcnn {
+namespace upres::fused_net {
 namespace {
 
 // Saturates, since a folded weight may be larger than any in the file.
@@ -189,4 +189,4 @@ PackedNetwork pack_network(const Network &network, bool for_hopper)
     return packed;
 }
 
-} // namespace upres::srcnn
+} // namespace upres::fused_net

@@ -3,13 +3,13 @@
 // A block walks down a strip in steps of 16 output rows. Each warp holds every weight in registers, and takes
 // 16 pixels of one phase through the layers a row at a time; the features never leave its registers. The last
 // layer is summed down its five rows there too, and only its five column sums go through shared memory.
-#include "cuda/srcnn/tensor.cuh"
+#include "cuda/fused_net/tensor.cuh"
 
 namespace upres::cuda {
 namespace {
 
-using namespace srcnn;
-using namespace srcnn::srcnn915;
+using namespace fused_net;
+using namespace fused_net::srcnn915;
 
 constexpr int step_rows = 16;
 constexpr int first_reach = 4; // of the first layer, in output rows and at most in input columns

@@ -1,9 +1,9 @@
-// What both srcnn kernels are made of. A warp multiplies 16 pixels at a time; with g = lane / 4 and
+// What both fused kernels are made of. A warp multiplies 16 pixels at a time; with g = lane / 4 and
 // t = lane % 4, a lane holds channels 2t and 2t + 1 of every 8, for pixels g and g + 8.
 #pragma once
 
+#include "cuda/fused_net/args.h"
 #include "cuda/runtime/kernel.cuh"
-#include "cuda/srcnn/args.h"
 
 namespace upres::cuda {
 
@@ -11,7 +11,7 @@ namespace upres::cuda {
 template <int Outputs, int Inputs>
 struct Weights {
     static constexpr int steps = Inputs / 8;
-    static constexpr int size = srcnn::packed_words(Outputs, Inputs);
+    static constexpr int size = fused_net::packed_words(Outputs, Inputs);
     uint32_t words[size / 32];
 
     __device__ __forceinline__ explicit Weights(const uint32_t *packed)
@@ -81,7 +81,7 @@ __device__ __forceinline__ void store_in_pairs(uint32_t *row, int index, int cou
 
 // Calls body(strip, begin, end) for each run of rows in this block's share.
 template <typename Body>
-__device__ __forceinline__ void for_each_run(const srcnn::Strips &strips, const Body &body)
+__device__ __forceinline__ void for_each_run(const fused_net::Strips &strips, const Body &body)
 {
     const int first = blockIdx.x * strips.share;
     const int last = min(first + strips.share, strips.count * strips.rows);

@@ -8,12 +8,12 @@
 // twice and the depth is free.
 #pragma once
 
-#include "cuda/srcnn/tensor.cuh"
+#include "cuda/fused_net/tensor.cuh"
 
 namespace upres::cuda {
 
-using namespace srcnn;
-using namespace srcnn::shuffle;
+using namespace fused_net;
+using namespace fused_net::shuffle;
 
 constexpr int group_bytes = 16 * columns; // 8 channels of a row
 

@@ -1,5 +1,5 @@
 // The shuffle networks for every card: each warp multiplies alone, with the layer's weights in its registers.
-#include "cuda/srcnn/shuffle.cuh"
+#include "cuda/fused_net/shuffle.cuh"
 
 namespace upres::cuda {
 namespace {

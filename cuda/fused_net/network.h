@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "core/net/graph.h"
-#include "cuda/srcnn/samples.h"
+#include "cuda/fused_net/samples.h"
 
-namespace upres::srcnn {
+namespace upres::fused_net {
 
 constexpr int max_inner_layers = 16;
 
@@ -39,4 +39,4 @@ struct Network {
 // Empty unless the graph's nodes are exactly those that net::read_format_1() makes, in the same order.
 std::optional<Network> match_network(const net::Graph &graph);
 
-} // namespace upres::srcnn
+} // namespace upres::fused_net

@@ -1,9 +1,9 @@
-#include "cuda/srcnn/network.h"
+#include "cuda/fused_net/network.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace upres::srcnn {
+namespace upres::fused_net {
 namespace {
 
 using namespace net;
@@ -97,4 +97,4 @@ std::optional<Network> match_network(const Graph &graph)
     return {};
 }
 
-} // namespace upres::srcnn
+} // namespace upres::fused_net

@@ -1,13 +1,13 @@
-// What the srcnn kernels and their host code share.
+// What the fused kernels and their host code share.
 //
 // A layer is a matrix of outputs by inputs, cut into the 8x8 fragments that tensor cores take. Each lane of a
 // warp holds one word, two fp16 weights, of every fragment: word (output / 8) * (inputs / 8) + input / 8. In
 // memory the words come four at a time, as [word / 4][lane][word % 4].
 #pragma once
 
-#include "cuda/srcnn/samples.h"
+#include "cuda/fused_net/samples.h"
 
-namespace upres::srcnn {
+namespace upres::fused_net {
 
 // The words that a layer takes in memory, for all lanes.
 UPRES_INLINE constexpr int packed_words(int outputs, int inputs)
@@ -108,4 +108,4 @@ struct Args {
 
 } // namespace srcnn915
 
-} // namespace upres::srcnn
+} // namespace upres::fused_net
