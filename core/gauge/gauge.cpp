@@ -24,7 +24,7 @@ void read_layer(const ModelFile &file, const std::string &name, Dense<Inputs, Ou
     }
 }
 
-// Taking the mean off each filter equals taking it off each window.
+// Taking the mean off each filter equals taking it off each patch.
 void read_filters(const ModelFile &file, Dense<taps, filters> &layer)
 {
     const std::vector<float> weights = file.floats("gauge.filters.weight", {filters, taps}, max_half);

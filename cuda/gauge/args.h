@@ -5,8 +5,8 @@
 
 namespace upres::gauge {
 
-constexpr int pool_warps = 8; // a lane has a window, and a warp a part of each layer's outputs
-constexpr int pool_threads = pool_warps * batch_windows;
+constexpr int pool_warps = 8; // a lane has a patch, and a warp a part of each layer's outputs
+constexpr int pool_threads = pool_warps * batch_patches;
 constexpr int judge_threads = align_up(batch_groups * pooled, 32);
 
 struct PoolArgs {

@@ -27,10 +27,10 @@ __device__ __forceinline__ void copy_to_shared(Weights &to, const Weights *from)
 
 } // namespace
 
-// A block for each batch of windows.
+// A block for each batch of patches.
 UPRES_UNORDERED_KERNEL(gauge_pool, PoolArgs, pool_threads, 1)
 {
-    static_assert(pool_threads >= batch_windows * side);
+    static_assert(pool_threads >= batch_patches * side);
     __shared__ PoolWeights weights;
     __shared__ PoolScratch scratch;
     copy_to_shared<pool_threads>(weights, args.weights);

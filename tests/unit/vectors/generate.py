@@ -62,7 +62,7 @@ def write_gauge_vector(tiles: Tensor) -> None:
     for parameter in (*gauge.parameters(), network.mix.matrices, network.shifts):
         parameter.copy_((parameter + torch.randn_like(parameter) * 0.1).half())
     files.save(network.export(gauge), FOLDER / "gauge.safetensors.gz")
-    picture = tiles // 8  # faint, so that some windows count only in part
+    picture = tiles // 8  # faint, so that some patches count only in part
     knobs = [[*gauge(picture[None, :h, :w].float())[0], sharpness] for w, h, sharpness in GAUGE_CASES]
     (FOLDER / "gauge.f32").write_bytes(
         network.frame_biases(torch.tensor(knobs)).numpy().astype("<f4").tobytes()
