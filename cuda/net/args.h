@@ -137,7 +137,7 @@ UPRES_INLINE constexpr int chain_pitch(int width)
     return width == 16 ? chain_columns + 2 : chain_columns;
 }
 
-// Of shared memory, for a chain with `lag` layers of 3x3; see window.cuh.
+// Of shared memory, for a chain with `lag` layers of 3x3; see feature_rows.cuh.
 UPRES_INLINE constexpr int chain_bytes(int width, int links, int lag)
 {
     return (step_shape(width).rows + 2 * lag) * groups_for(width) * chain_pitch(width) * group_bytes +

@@ -6,14 +6,14 @@ namespace upres::cuda {
 namespace {
 
 template <int Width, int Tiles>
-__device__ __forceinline__ auto products(const LinkForm &form, const uint32_t *weights, Window<Width> window,
-                                         const PairValues (&values)[Tiles])
+__device__ __forceinline__ auto products(const LinkForm &form, const uint32_t *weights,
+                                         FeatureRows<Width> features, const PairValues (&values)[Tiles])
 {
     using Sums = WarpSums<Width, Tiles>;
-    constexpr int pitch_bytes = Window<Width>::pitch * group_bytes;
+    constexpr int pitch_bytes = FeatureRows<Width>::pitch * group_bytes;
     const Walk walk{static_cast<int>(form.turns), static_cast<int>(form.across), 2 * pitch_bytes};
     const int mine = Sums::lane_offset(form.thin ? form.reach * group_bytes : pitch_bytes);
-    const auto address = [&](int row) { return reinterpret_cast<const uint8_t *>(window.row(row)) + mine; };
+    const auto address = [&](int row) { return reinterpret_cast<const uint8_t *>(features.row(row)) + mine; };
     const auto await_input = [] {
         finish_copies();
         __syncthreads();
@@ -39,7 +39,7 @@ __device__ __forceinline__ void run_link(const LinkStep<Width> &step)
 #pragma unroll
     for (int tile = 0; tile < Tiles; tile++)
         values[tile] = step.values(part.group * group_channels + Sums::Result::channel(tile));
-    typename Sums::Result results = products(step.form, step.weights(), step.window, values);
+    typename Sums::Result results = products(step.form, step.weights(), step.features, values);
     finish_link(step, part, results, values);
 }
 

@@ -2,7 +2,7 @@
 //
 // A product has 64 outputs, so it makes two rows of 32 channels from the four input rows that they touch, and
 // a quarter of its weights are zero. The weights are the left factor, in registers. The tensor cores read the
-// right factor, 64 columns of 16 inputs, straight from the window.
+// right factor, 64 columns of 16 inputs, straight from shared memory.
 #include "cuda/net/chain.cuh"
 #include "cuda/runtime/hopper.cuh"
 
@@ -12,8 +12,8 @@ namespace upres::cuda {
 namespace {
 
 constexpr int width = warpgroup_chain_width;
-constexpr int pitch_bytes = Window<width>::pitch * group_bytes;
-constexpr int row_pairs = Window<width>::rows / 2;
+constexpr int pitch_bytes = FeatureRows<width>::pitch * group_bytes;
+constexpr int row_pairs = FeatureRows<width>::rows / 2;
 constexpr int runs = conv_columns / 8;
 
 using Result = Results<2, row_pairs, runs, 2>;
@@ -51,7 +51,7 @@ __device__ __forceinline__ Result products(const LinkStep<width> &step, const Wa
 #pragma unroll
         for (int i = 0; i < 4 * turns; i++) {
             const int row = i / turns, turn = i % turns;
-            const uint64_t input = describe_matrix(step.window.row(2 * pair + row - 2),
+            const uint64_t input = describe_matrix(step.features.row(2 * pair + row - 2),
                                                    Thin ? group_bytes : pitch_bytes, 8 * group_bytes);
             start_product(sums[pair], weights[row][turn],
                           advance_matrix(input, turn / 3 * 2 * pitch_bytes + turn % 3 * group_bytes));

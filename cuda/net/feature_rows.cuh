@@ -5,9 +5,11 @@
 // step. A layer writes its own last two into the slot that it no longer needs:
 //
 //                  slot 0   slot 1   slot 2   R - 2 rows
-//     loaded       X        a        x        X           x is the input, a and b are results, and capitals
-//     are new after one    X        a        A        A after two    X        B        A        B the next
-//     step loads into slot 1
+//     loaded       X        a        x        X
+//     after one    X        a        A        A
+//     after two    X        B        A        B
+//
+// x is the input, a and b are results, and capitals are new. The next step loads into slot 1.
 #pragma once
 
 #include "cuda/net/epilogue.cuh"
@@ -20,13 +22,15 @@ struct WarpPart {
 };
 
 template <int Width>
-class Window {
+class FeatureRows {
 public:
     static constexpr int rows = step_shape(Width).rows;
     static constexpr int pitch = chain_pitch(Width);
 
     // For the first layer of the first step.
-    __device__ __forceinline__ explicit Window(int slots) : last_((slots - 1) * slot_groups), newer_(0) {}
+    __device__ __forceinline__ explicit FeatureRows(int slots) : last_((slots - 1) * slot_groups), newer_(0)
+    {
+    }
 
     // Rows -2 and -1 are the step before's. Column 0 is left of the strip.
     __device__ __forceinline__ Group *row(int index) const
@@ -39,8 +43,8 @@ public:
     }
 
     // Where a 3x3 layer leaves its results.
-    __device__ __forceinline__ Window after_layer() const { return {last_, older()}; }
-    __device__ __forceinline__ Window next_step() const
+    __device__ __forceinline__ FeatureRows after_layer() const { return {last_, older()}; }
+    __device__ __forceinline__ FeatureRows next_step() const
     {
         return {last_, newer_ == last_ ? 0 : newer_ + slot_groups};
     }
@@ -68,7 +72,7 @@ private:
     static constexpr int row_groups = Width / group_channels * pitch;
     static constexpr int slot_groups = 2 * row_groups;
 
-    __device__ __forceinline__ Window(int last, int newer) : last_(last), newer_(newer) {}
+    __device__ __forceinline__ FeatureRows(int last, int newer) : last_(last), newer_(newer) {}
     __device__ __forceinline__ int older() const { return newer_ == 0 ? last_ : newer_ - slot_groups; }
 
     int last_, newer_; // slots, as offsets
