@@ -43,4 +43,14 @@ void require_range(const char *name, double value, double low, double high)
         fail(UPRES_ERROR_ARGUMENT, "%s is %g, but must be from %g to %g", name, value, low, high);
 }
 
+std::string printable(const std::string &untrusted)
+{
+    constexpr size_t limit = 60;
+    std::string result = untrusted.substr(0, limit);
+    for (char &character : result)
+        if (character < ' ' || character > '~')
+            character = '?';
+    return untrusted.size() > limit ? result + "..." : result;
+}
+
 } // namespace upres

@@ -38,4 +38,7 @@ struct Log {
     }
 };
 
+// Text from a file, cut short and made safe to print.
+std::string printable(const std::string &untrusted);
+
 } // namespace upres

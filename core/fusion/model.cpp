@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/model/parsers.h"
 #include "core/net/plane_sizes.h"
 #include "core/net/read.h"
 #include "core/net/schedule.h"

@@ -28,16 +28,6 @@ T element(const Tensor &tensor, size_t index)
 
 } // namespace
 
-std::string printable(const std::string &untrusted)
-{
-    constexpr size_t limit = 60;
-    std::string result = untrusted.substr(0, limit);
-    for (char &character : result)
-        if (character < ' ' || character > '~')
-            character = '?';
-    return untrusted.size() > limit ? result + "..." : result;
-}
-
 int place_among(std::initializer_list<const char *> choices, const std::string &value, const char *key)
 {
     std::string list;

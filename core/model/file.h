@@ -45,6 +45,9 @@ public:
     void require_tensor_count(size_t count) const;
 };
 
+// The place of `key`'s value among `choices`. Fails, and lists them, if it has none.
+int place_among(std::initializer_list<const char *> choices, const std::string &value, const char *key);
+
 // Reads safetensors or .npy, plain or gzip-compressed. `bytes` must outlive the result.
 ModelFile parse_model(Bytes bytes);
 

@@ -14,10 +14,4 @@ ModelFile parse_npy(Bytes bytes);
 
 ModelFile parse_safetensors(Bytes bytes);
 
-// Text from a file, cut short and made safe to print.
-std::string printable(const std::string &untrusted);
-
-// The place of `key`'s value among `choices`. Fails, and lists them, if it has none.
-int place_among(std::initializer_list<const char *> choices, const std::string &value, const char *key);
-
 } // namespace upres

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/half.h"
-#include "core/model/parsers.h"
+#include "core/model/file.h"
 #include "core/net/graph.h"
 
 namespace upres::net {

@@ -1,7 +1,6 @@
 // A file of format 1 names one of two architectures. Both are chains of convolutions with ReLU between them,
 // in which the input's edge samples repeat and no layer pads its own input.
 #include "core/half.h"
-#include "core/model/parsers.h"
 #include "core/net/read.h"
 
 namespace upres::net {

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "core/net/in_node.h"
 #include "core/portable.h"
 
 namespace upres::net {

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
+
 namespace upres::net {
 
 constexpr int max_channels = 128;     // of any tensor but a concatenation
@@ -86,5 +88,16 @@ int channels_of(const Graph &graph, const Node &node);
 // Derives the shapes. Fails with UPRES_ERROR_MODEL, and names the node, unless they agree and are within
 // limits.
 void complete(Graph &graph, int max_input_planes = max_net_planes);
+
+// Calls step(), and puts the node's name in front of any fault that it finds in the model.
+template <typename Step>
+void in_node(const std::string &name, const Step &step)
+{
+    try {
+        step();
+    } catch (const Error &error) {
+        fail(error.status(), "at its node '%s', %s", printable(name).c_str(), error.what());
+    }
+}
 
 } // namespace upres::net

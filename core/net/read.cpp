@@ -4,7 +4,6 @@
 
 #include "core/half.h"
 #include "core/net/description.h"
-#include "core/net/in_node.h"
 
 namespace upres::net {
 namespace {
