@@ -1,1 +1,1 @@
-"""Trains and exports the models of the lutsr and srcnn filters; see docs/models.md."""
+"""Trains and exports the filters' models; see docs/training.md."""

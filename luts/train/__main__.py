@@ -1,4 +1,4 @@
-"""Trains the shipped lutsr and srcnn models."""
+"""Trains lutsr's and srcnn's models for source=clean. luts.train.video trains all the others."""
 
 import argparse
 import os
