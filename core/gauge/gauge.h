@@ -33,6 +33,9 @@ public:
 
     // Returns the biases for Net::run(). They lie in the back end's memory, until the next call.
     virtual const float *run(const Source &luma, float sharpness) = 0;
+    // Where run() leaves the readings, likewise. The first is from -1 for a clean frame to 1 for an encoded
+    // one.
+    virtual const float *latest_readings() const = 0;
 };
 
 } // namespace upres::gauge

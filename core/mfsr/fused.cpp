@@ -9,6 +9,10 @@
 namespace upres::mfsr {
 namespace {
 
+// Of the solver's detail. The network and the solver err differently, so a blend beats either. In encoded
+// video the solver would mostly put back the artefacts that the network has removed.
+constexpr float clean_share = 0.65f, encoded_share = 0.15f;
+
 Layout layout_for(const Plan &plan, const fusion::Model &model)
 {
     Layout layout = srcnn::yuv420_layout(plan, model.scale);
@@ -70,7 +74,8 @@ public:
         solver_->solve(Frames::of(window, 0, volume.paths[0], volume.paths[1]), start_.source());
         if (frame.sharpness > 0)
             fuse(frame.sharpness);
-        solver_->finish(targets[0]);
+        solver_->finish(targets[0],
+                        {clean_share, encoded_share, gauge_ ? gauge_->latest_readings() : nullptr});
     }
 
 private:

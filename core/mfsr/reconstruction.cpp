@@ -109,10 +109,11 @@ void Reconstruction::solve(const Frames &frames, const Source &start)
     }
 }
 
-void Reconstruction::finish(const Target &target)
+void Reconstruction::finish(const Target &target, Share share)
 {
     auto *scratch = reinterpret_cast<uint8_t *>(state_.metrics);
-    stages_->finish({state_, polisher_ ? polisher_->run(*stages_, state_, scratch) : Source{}, target});
+    stages_->finish(
+        {state_, polisher_ ? polisher_->run(*stages_, state_, scratch) : Source{}, share, target});
 }
 
 void Reconstruction::prepare(const Frames &frames, bool first_pass)

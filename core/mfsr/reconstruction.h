@@ -27,7 +27,7 @@ public:
     // Finds the detail that the frames add to `start`, which is the enlarged centre frame, in a LevelPlane.
     void solve(const Frames &frames, const Source &start);
     // Adds that detail to what the start's plane holds now.
-    void finish(const Target &target);
+    void finish(const Target &target, Share share = {});
 
 private:
     template <typename T>

@@ -28,9 +28,23 @@ struct HalveArgs {
     Target target;
 };
 
+// How much of the solver's detail suits the picture that it started from, beside what trust_at() allows.
+struct Share {
+    float clean = 1, encoded = 1;    // in a frame of that kind
+    const float *readings = nullptr; // the gauge's, which tell the kinds apart. Without them a frame is clean
+
+    UPRES_INLINE float value() const
+    {
+        constexpr float surely_clean = -0.3f, surely_encoded = 0.7f;
+        const float reading = readings ? clamp(readings[0], surely_clean, surely_encoded) : surely_clean;
+        return clean + (encoded - clean) * (reading - surely_clean) / (surely_encoded - surely_clean);
+    }
+};
+
 struct FinishArgs {
     State state;
     Source polished;
+    Share share;
     Target target;
 };
 

@@ -25,17 +25,19 @@ public:
     {
         device_.parallel_for(
             batches, [&](int batch, int /*worker*/) { pool_batch(model_.pool, luma, batch, sums_[batch]); });
-        JudgeScratch scratch;
-        judge(OneThread(), model_.judge, sums_, sharpness, scratch);
+        judge(OneThread(), model_.judge, sums_, sharpness, scratch_);
         for (size_t i = 0; i < biases_.size(); i++)
-            biases_[i] = frame_bias(model_.biases[i], scratch.mixed);
+            biases_[i] = frame_bias(model_.biases[i], scratch_.mixed);
         return biases_.data();
     }
+
+    const float *latest_readings() const override { return scratch_.settings; }
 
 private:
     Device &device_;
     gauge::Model model_;
     BatchSums sums_[batches]{};
+    JudgeScratch scratch_{};
     std::vector<float> biases_;
 };
 

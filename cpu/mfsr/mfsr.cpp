@@ -83,7 +83,7 @@ public:
     void finish(const mfsr::FinishArgs &args) override
     {
         each_pixel(device_, size_, [&](int x, int y) {
-            const float trust = mfsr::trust_at(args.state, x, y);
+            const float trust = args.share.value() * mfsr::trust_at(args.state, x, y);
             for (int row = y * Factor; row < (y + 1) * Factor; row++)
                 for (int column = x * Factor; column < (x + 1) * Factor; column++)
                     args.target.store(column, row, mfsr::result_at<float>(args, column, row, trust));

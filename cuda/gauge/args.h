@@ -20,6 +20,7 @@ struct JudgeArgs {
     const BatchSums *sums;
     const Mixture *bias_weights; // [count]
     float *biases;               // [count]
+    float *readings;
     int count;
     float sharpness;
 };

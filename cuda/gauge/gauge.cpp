@@ -17,7 +17,7 @@ public:
           pool_weights_(device.upload(&model.pool, sizeof model.pool)),
           judge_weights_(device.upload(&model.judge, sizeof model.judge)),
           bias_weights_(device.upload(model.biases)), sums_(device, batches * sizeof(BatchSums)),
-          biases_(device, count_ * sizeof(float))
+          biases_(device, count_ * sizeof(float)), readings_(device, readings * sizeof(float))
     {
     }
 
@@ -27,15 +27,18 @@ public:
                        PoolArgs{luma, pool_weights_.data<PoolWeights>(), sums_.data<BatchSums>()});
         device_.launch(judge_, {divide_up(count_, judge_threads)},
                        JudgeArgs{judge_weights_.data<JudgeWeights>(), sums_.data<BatchSums>(),
-                                 bias_weights_.data<Mixture>(), biases_.data<float>(), count_, sharpness});
+                                 bias_weights_.data<Mixture>(), biases_.data<float>(),
+                                 readings_.data<float>(), count_, sharpness});
         return biases_.data<float>();
     }
+
+    const float *latest_readings() const override { return readings_.data<float>(); }
 
 private:
     Device &device_;
     Kernel pool_, judge_;
     int count_; // of biases
-    Buffer pool_weights_, judge_weights_, bias_weights_, sums_, biases_;
+    Buffer pool_weights_, judge_weights_, bias_weights_, sums_, biases_, readings_;
 };
 
 } // namespace

@@ -52,6 +52,8 @@ UPRES_UNORDERED_KERNEL(gauge_judge, JudgeArgs, judge_threads, 1)
     judge(WholeBlock(), weights, args.sums, args.sharpness, scratch);
     if (index < args.count)
         args.biases[index] = frame_bias(own, scratch.mixed);
+    if (index < readings)
+        args.readings[index] = scratch.settings[index];
 }
 
 } // namespace upres::cuda

@@ -60,7 +60,7 @@ __device__ __forceinline__ void finish(const mfsr::FinishArgs &args)
     const Cell<mfsr_rows> cell;
     if (!args.state.has_cell(cell.x, cell.y))
         return;
-    const float trust = mfsr::trust_at(args.state, cell.x, cell.y);
+    const float trust = args.share.value() * mfsr::trust_at(args.state, cell.x, cell.y);
     int levels[Factor][Factor];
     for (int j = 0; j < Factor; j++)
         for (int i = 0; i < Factor; i++)
