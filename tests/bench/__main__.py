@@ -10,7 +10,7 @@ from pathlib import Path
 from measure.report import Table, publish
 from measure.tools import ToolError, common_parser, select, warn
 
-from bench import imported, pipelines, pytorch, targets, through_ffmpeg, through_library, wavelets
+from bench import cards, imported, pipelines, pytorch, targets, through_ffmpeg, through_library, wavelets
 from bench.cases import Bench
 from bench.source import find_source
 
@@ -26,6 +26,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Table]]] = {
     "twins": through_ffmpeg.twins,
     "onnxruntime": imported.against_onnxruntime,
     "pytorch": pytorch.measure,
+    "cards": cards.measure,
 }
 WITHOUT_GPU = {"twins", "onnxruntime"}
 

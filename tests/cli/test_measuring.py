@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from bench import cards
+from bench.cases import P1080, usual
 from bench.source import find_source
 from measure.plot import COLOURS, plot
 from measure.report import FAILED, Row, Table, publish
@@ -42,6 +44,16 @@ def test_scores_of_an_offset():
     dark, bright = (np.full((16, 16), value, np.uint8) for value in (10, 20))
     assert protocol.psnr(dark, bright) == pytest.approx(20 * math.log10(25.5))
     assert protocol.ssim(dark, bright) == pytest.approx((400 + 6.5025) / (500 + 6.5025), abs=1e-3)
+
+
+def test_a_card_is_estimated_by_the_busiest_unit_of_each_launch():
+    idle = dict.fromkeys([*cards.BYTES, cards.PRODUCTS, cards.INSTRUCTIONS, cards.WAVEFRONTS], 0)
+    copy = idle | dict.fromkeys(cards.BYTES, 120e6) | {cards.INSTRUCTIONS: 1e6}  # 1 ms at 240 GB/s
+    layer = idle | {cards.PRODUCTS: 78e9 / 4096, cards.BYTES[0]: 1e6}  # 2 ms at 39 TFLOP/s
+    lines = ["==PROF== Connected", '"ID","Metric Name","Metric Value"']
+    lines += [f'"{n}","{k}","{v:,.0f}"' for n, launch in enumerate([copy, layer]) for k, v in launch.items()]
+    rows = cards.rows_of(usual("srcnn medium", P1080), 75, cards.read_launches("\n".join(lines)))
+    assert [row.value for row in rows] == pytest.approx([241, 78, 1, 3.006])
 
 
 def test_only_a_failure_fails_the_run(capsys):
