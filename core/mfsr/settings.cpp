@@ -75,8 +75,8 @@ void check(const UpresConfig &config)
 flow::Settings fusion_flow(UpresPreset preset)
 {
     flow::Settings settings = flow::preset_settings(preset);
-    if (preset == UPRES_PRESET_FAST)
-        settings.finest_level = 1; // the alignment corrects it at full size
+    if (preset != UPRES_PRESET_SLOW)
+        settings.finest_level = 1; // the alignment corrects it at full size, but the solver reads it as it is
     return settings;
 }
 

@@ -17,10 +17,10 @@ constexpr Preset fast{2, 3, false, {2, 1, 1, solver}};
 constexpr Preset medium{3, 4, true, {1, 1, 2, solver}};
 constexpr Preset slow{4, 4, true, {1, 3, 3, solver}};
 
-// veryslow's network is trained on medium's window and flow.
+// veryslow has slow's window and flow.
 const Preset &preset_of(UpresPreset preset)
 {
-    return preset == UPRES_PRESET_FAST ? fast : preset == UPRES_PRESET_SLOW ? slow : medium;
+    return preset == UPRES_PRESET_FAST ? fast : preset == UPRES_PRESET_MEDIUM ? medium : slow;
 }
 
 // Samples are centred on zero, where fp16 has 12 bits. Two of them should be spare.

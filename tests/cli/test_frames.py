@@ -125,7 +125,12 @@ def test_a_command_stays_with_its_frame(any_filter):
 
 def test_equal_input_gives_equal_output(any_filter):
     still = scene(sigma=3)[[0] * 11]
-    results = process(*(any_filter.job(still, preset=preset) for preset in any_filter.presets))
+    # In one picture with no flat place, texture passes for noise. How much of that a network removes depends
+    # on the number of neighbours.
+    told = {"veryslow": {"sigma": 3}}
+    results = process(
+        *(any_filter.job(still, preset=each, **told.get(each, {})) for each in any_filter.presets)
+    )
     # Frames near the ends have fewer neighbours.
     whole_windows = slice(4, 7) if any_filter.temporal else slice(None)
     for preset, result in zip(any_filter.presets, results, strict=True):

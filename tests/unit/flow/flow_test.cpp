@@ -212,6 +212,7 @@ TEST(flow, compact_view_shows_the_colour_wheel)
         const UpresFormat rgb = format("gbrp", 40, 30);
         Job job(UPRES_MFSR, UPRES_PRESET_MEDIUM, rgb, 1);
         job.config.view = UPRES_VIEW_FLOW;
+        job.config.source = UPRES_SOURCE_CLEAN; // whose flow is found at full size
         // The last frame has only the motion from the one before.
         for (const Image &result : run(device, job, {shifted({0, 0}, 0, rgb), shifted(each.shift, 0, rgb)}))
             for (int component = 0; component < 3; component++)

@@ -88,13 +88,13 @@ HOST_TEST(fusion, a_built_in_model_runs_alike_as_a_file)
     job.config.model_path = "luts/mfsr-video-x1.5.safetensors.gz";
     expect_same(run(device, job, clip), enlarged);
 
-    // veryslow has medium's window and flow, and its one model serves any output size.
+    // veryslow has slow's window and flow, and its one model serves any output size.
     job = learned_denoiser(clip[0].format);
     job.output = format("nv12", 40, 30);
     job.settings.sigma = job.settings.chroma_sigma = 6;
-    EXPECT_EQ(Filter(device, job).info().past, 3);
+    EXPECT_EQ(Filter(device, job).info().past, 4);
     const Clip denoised = run(device, job, clip);
-    job.config.preset = UPRES_PRESET_MEDIUM;
+    job.config.preset = UPRES_PRESET_SLOW;
     job.config.model_path = "luts/uwtdenoise-video-x1.safetensors.gz";
     expect_same(run(device, job, clip), denoised);
 }
@@ -162,13 +162,15 @@ TEST(fusion, a_10_bit_ramp_keeps_its_levels_in_every_built_in_model)
 // With one neighbour, medium and slow differ in the solver and in the effort of the flow.
 TEST(fusion, the_solver_follows_only_at_whole_factors)
 {
-    for (const double scale : scales) {
+    const auto extra_memory = [&](double scale) {
         const auto memory = [&](UpresPreset preset) {
             const Job job = with_one_neighbour(upscaler(preset, format("nv12", 32, 18), scale));
             return Filter(device, job).info().memory_bytes;
         };
-        EXPECT_MSG((memory(UPRES_PRESET_SLOW) > memory(UPRES_PRESET_MEDIUM)) == (scale >= 2), "x%g", scale);
-    }
+        return memory(UPRES_PRESET_SLOW) - memory(UPRES_PRESET_MEDIUM);
+    };
+    for (const double scale : scales)
+        EXPECT_MSG((extra_memory(scale) > extra_memory(1)) == (scale >= 2), "x%g", scale);
 }
 
 TEST(fusion, the_solver_keeps_what_sharpness_adds)
