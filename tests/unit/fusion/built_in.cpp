@@ -128,10 +128,12 @@ TEST(fusion, flat_stays_flat_in_every_built_in_model)
         const Clip clip(2, flat(layout, codes));
         Job enlarging = upscaler(UpresPreset(turn % 3), layout, scales[turn % 5]);
         enlarging.settings.sharpness = static_cast<float>(turn++ / 4 % 2);
-        // YUV of 16 bits cannot hold every RGB colour of 16 bits.
-        const int slack = layout.family == UPRES_FAMILY_RGB && layout.depth == 16 ? 2 : 0;
         for (const Job &job : {enlarging, learned_denoiser(layout)}) {
             const Note note(job.describe());
+            // YUV of 16 bits cannot hold every RGB colour of 16 bits, and the GPU's solver rounds to fp16.
+            const bool solves =
+                job.config.preset == UPRES_PRESET_SLOW && device.backend == UPRES_BACKEND_CUDA;
+            const int slack = layout.depth == 16 ? 2 * (layout.family == UPRES_FAMILY_RGB) + 4 * solves : 0;
             expect_close(run(device, with_one_neighbour(job), clip)[1], flat(job.output, codes), slack);
         }
     }
