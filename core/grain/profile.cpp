@@ -93,6 +93,12 @@ double Profile::correlation(Offset lag) const
     return covariances_[0] > 0 ? covariances_[index] / covariances_[0] : index == 0;
 }
 
+double Profile::distance_to(const Profile &other) const
+{
+    const auto strength = [](const Bin &bin) { return faint + (bin.weight > 0 ? bin.sigma() : 0); };
+    return std::abs(std::log(strength(picture()) / strength(other.picture())));
+}
+
 bool Profile::differs_from(const Profile &other) const
 {
     // Coarse grain has fewer independent samples: one in this many.

@@ -24,6 +24,8 @@ public:
     std::vector<Point> curve() const;
     // 1 at no lag. Where nothing was removed it is that of white noise.
     double correlation(Offset lag) const;
+    // How far apart the two are in strength: the log of a ratio of sigmas.
+    double distance_to(const Profile &other) const;
     // Whether one would see a difference in strength or coarseness, and chance does not explain it.
     bool differs_from(const Profile &other) const;
 

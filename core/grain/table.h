@@ -30,6 +30,8 @@ private:
         void operator+=(const Run &later);
     };
 
+    Run doubtful(size_t first = 0) const; // those frames together, from that one on
+    bool first_belongs_before() const;
     void cut(const Run &next);
 
     int64_t awaited_ = 0;
@@ -37,7 +39,7 @@ private:
     int64_t latest_ = 0; // in ticks from that
     bool removing_ = false;
     Run segment_;
-    Run doubtful_; // the frames since the last that was like the segment
+    std::vector<Run> doubtful_; // the frames since the last that was like the segment
     Profiles whole_{};
     std::string entries_; // of earlier segments
 };

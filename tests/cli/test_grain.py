@@ -97,6 +97,13 @@ def test_grain_changes_at_the_frame_where_the_sources_does():
     assert grain.luma.std(axis=(1, 2)) == pytest.approx(expected, rel=0.25)
 
 
+@pytest.mark.parametrize("sigmas", [(3, 9), (9, 3)])
+def test_a_segment_starts_at_the_first_frame_of_its_grain(sigmas):
+    video = grainy(sigmas[0], frames=12, **SMALL)[0] + grainy(sigmas[1], frames=12, **SMALL)[0]
+    ffmpeg(*source(video), "-vf", denoise(sigma=9), *NULL)
+    assert segments() == [(0, True), (11.5, True)]
+
+
 def test_grain_makes_up_what_a_lower_strength_takes():
     video, noise = grainy(8)
     grain = decoded_grain(video, strength=0.5)
