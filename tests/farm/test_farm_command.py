@@ -1,5 +1,6 @@
 """The command line: folders, names, refusals, dry runs and the report."""
 
+import functools
 import json
 import os
 import re
@@ -96,14 +97,15 @@ def test_what_ffmpeg_lacks_is_said_once(vf, encoder, message, capsys):
 
 def test_dry_run_shows_the_plan_and_writes_nothing(capsys):
     clip = make_clip("in.mp4")
-    assert farm(clip, "new/", "bwdif=0", "--dry-run")["status"] == "planned"
+    plan = functools.partial(farm, clip, "new/", encoder=["-c:v", "mpeg4"])
+    assert plan("bwdif=0", "--dry-run")["status"] == "planned"
     assert capsys.readouterr().out.splitlines()[:4] == [
         f"{clip} -> {Path('new/in.mp4').absolute()}",
         "  36 frames in 3 chunks, of which 0 are done",
         "  cuts at input frames 11 24",
         "  overlap: 1 frames before, 1 after",
     ]
-    farm(clip, "new/", "tmix", "--dry-run")
+    plan("tmix", "--dry-run")
     assert "run whole because the filter tmix" in capsys.readouterr().out
     assert sorted(os.listdir()) == ["in.mp4", "report.json"]
 

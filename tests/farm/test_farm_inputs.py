@@ -191,8 +191,11 @@ def test_only_the_demuxers_errors_are_damage(demuxer, speaker, damage):
 
 def test_corrupt_frames_are_reported_or_refused():
     clip = make_clip("in.mkv", *H264, "-bf", "0", "-bsf:v", "noise=amount=eq(n\\,32)*20")
-    message = "the input is damaged in or near frames 12 to 35: some frames are corrupt"
-    assert farm(clip, "out.mkv", "null")["messages"] == [message]
+    (message,) = farm(clip, "out.mkv", "null")["messages"]
+    # A decoder runs ahead of its chunk, so the first chunk may meet the fault too. With FFmpeg 7.1 it has.
+    assert message in [
+        f"the input is damaged in or near frames {n} to 35: some frames are corrupt" for n in (0, 12)
+    ]
     assert farm(clip, "strict.mkv", "null", encoder=["-xerror", "-c:v", "ffv1"], status=1)["error"]
 
 
