@@ -34,7 +34,7 @@ def source(video: Video) -> list[str]:
 def decoded_grain(video: Video, before="null", reading=(), **options) -> Video:
     """What a player adds, after the two steps."""
     needs_av1()
-    passthrough = ["-fps_mode", "passthrough"]
+    passthrough = ["-fps_mode", "passthrough", "-enc_time_base:v", "filter"]
     chain = f"{before},{denoise(**options)}"
     ffmpeg(*reading, *source(video), "-vf", chain, *passthrough, "-c:v", "ffv1", "clean.mkv")
     av1 = ["-c:v", "libaom-av1", "-cpu-used", "8", "-crf", "30", "-aom-params", f"film-grain-table={TABLE}"]
