@@ -9,14 +9,17 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from .errors import FarmError, NoDecoderError, SessionRefusedError, SetupError
 from .files import hash_file
+from .stall import StallWatch
 
 POLL_SECONDS = 0.25
+DYING_SECONDS = 10
 ERROR_LINES = 4
 PR_SET_PDEATHSIG = 1
 
@@ -80,7 +83,7 @@ class Programs:
         if self.gpu is not None:
             environment["CUDA_VISIBLE_DEVICES"] = self.gpu
         with tempfile.TemporaryFile() as text, tempfile.TemporaryFile() as log:
-            with subprocess.Popen(
+            process = subprocess.Popen(
                 [program, "-hide_banner", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=text,
@@ -90,11 +93,11 @@ class Programs:
                 start_new_session=True,  # on Ctrl-C, ffmpeg would finish a short file properly
                 # Safe among threads: one system call, and no lock. Without it, ffprobe starts sooner.
                 preexec_fn=_die_with_parent if is_ffmpeg else None,
-            ) as process:
-                try:
-                    self._wait(process, text if is_ffmpeg else None)
-                finally:
-                    process.kill()
+            )
+            try:
+                self._wait(process, text if is_ffmpeg else None)
+            finally:
+                _end(process)
             output = Output(_read(text), _read(log))
         if process.returncode < 0:
             raise FarmError(f"{program.name} ended: {signal.strsignal(-process.returncode)}")
@@ -112,7 +115,9 @@ class Programs:
         return output
 
     def _wait(self, process: subprocess.Popen[bytes], text: IO[bytes] | None) -> None:
+        """`text` is ffmpeg's output. ffprobe may wait for ever, since a file can be slow to come off tape."""
         offset = lines = 0
+        stall = StallWatch(process.pid)
         while process.returncode is None:
             try:
                 process.wait(POLL_SECONDS)
@@ -121,6 +126,11 @@ class Programs:
                 offset += len(fresh)
                 lines += fresh.count(b"\n")
                 self.watch(lines)
+                if text and stall.has_stalled(offset):
+                    raise FarmError(
+                        f"ffmpeg has stopped working on {os.uname().nodename}, and is ended; "
+                        "check the GPU and the storage there"
+                    ) from None
 
 
 def find(program: str) -> Path:
@@ -136,6 +146,14 @@ def find(program: str) -> Path:
 def url(path: Path) -> str:
     """A path in the form that FFmpeg takes for neither an option nor a protocol."""
     return f"file:{path}"
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """With its children. One that is stuck in a driver cannot die yet, and must not hold up the job."""
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(DYING_SECONDS)
 
 
 def _die_with_parent() -> None:

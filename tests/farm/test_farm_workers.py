@@ -1,18 +1,22 @@
 """Bad workers, refused NVENC sessions, cards without a decoder, and the local cluster."""
 
 import os
+import shlex
+import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 from farm_support import H264, farm, frames, make_clip, single_run, wrap_ffmpeg
+from support.settings import FFMPEG
 from upres_farm.chain import Chain
 from upres_farm.cluster import Node, Worker
 from upres_farm.dispatch import Dispatcher, Task
 from upres_farm.errors import FarmError, SessionRefusedError, SetupError
 from upres_farm.local import Gpu, find_gpus
+from upres_farm.programs import Programs
 
 # Leaves out -hwaccel and its like, so that --decoder nvdec runs without a GPU.
 WITHOUT_HWACCEL = 'for word; do shift; case "$word" in -hwaccel*|cuda) ;; *) set -- "$@" "$word"; esac; done'
@@ -71,6 +75,34 @@ def test_bad_worker_is_set_aside_and_named(three_gpus):
     assert '"workers_set_aside": [\n    "gpu-0"\n' in Path("report.json").read_text()
     single_run(clip, "single.mkv", "hflip")
     assert frames("out.mkv") == frames("single.mkv")
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("upres_farm.stall.STALL_SECONDS", 1)
+
+
+def test_chunk_that_hangs_runs_on_another_worker(three_gpus, impatient):
+    """A real ffmpeg, behind a script, waits for an input that never comes."""
+    os.mkfifo("never")
+    script = f"""case "$CUDA_VISIBLE_DEVICES $*" in b*stats_enc_post*)
+        {shlex.quote(str(FFMPEG))} -i never -f null - & echo $! >>hung; wait; esac"""
+    clip = make_clip("in.mp4")
+    report = farm(clip, "out.mkv", "hflip", "--ffmpeg", wrap_ffmpeg(script))
+    assert "gpu-1" not in {chunk["worker"] for chunk in report["chunks"]}
+    assert any("failed on gpu-1" in line and "has stopped working" in line for line in report["messages"])
+    for pid in Path("hung").read_text().split():
+        with suppress(psutil.NoSuchProcess):
+            assert psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    single_run(clip, "single.mkv", "hflip")
+    assert frames("out.mkv") == frames("single.mkv")
+
+
+@pytest.mark.parametrize("step", ["pass", "time.sleep(0.2); open('/dev/zero', 'rb').read(1)"])
+def test_program_that_only_computes_or_only_reads_has_not_stalled(step, impatient):
+    slow = f"import time\nend = time.monotonic() + 3.5\nwhile time.monotonic() < end: {step}"
+    wrapper = wrap_ffmpeg(shlex.join([sys.executable, "-c", slow]))
+    assert "ffmpeg version" in Programs(wrapper, Path(), None, lambda _: None).ffmpeg(["-version"]).text
 
 
 def test_machine_of_bad_workers_is_not_handed_the_queue():
