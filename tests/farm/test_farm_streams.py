@@ -100,7 +100,8 @@ def test_relative_path_in_an_audio_option_is_found_at_the_join():
 
 def test_hdr_metadata_and_timecode_pass_the_join():
     display = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
-    hdr = ["-x265-params", f"keyint=10:{display}:max-cll=1000,400", "-timecode", "10:00:00:00"]
+    # Without info=0, FFmpeg 8.1 adds x265's version to each thread's first frame, and a chunk starts again.
+    hdr = ["-x265-params", f"keyint=10:info=0:{display}:max-cll=1000,400", "-timecode", "10:00:00:00"]
     report = farm(make_clip("in.mov", *X265, *hdr), "out.mp4", "hflip", encoder=X265)
     assert (report["why_whole"], report["messages"]) == (None, [])
     video = describe("out.mp4")["streams"][0]

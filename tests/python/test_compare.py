@@ -186,6 +186,13 @@ def test_equal_pictures_score_infinity(run, tmp_path):
     assert denoised["scores"]["PSNR"] < 60
 
 
+@pytest.mark.parametrize(("size", "has_xpsnr"), [((46, 44), False), ((46, 46), True)])
+def test_xpsnr_is_left_out_where_it_has_no_blocks(size, has_xpsnr, run, tmp_path):
+    clip = encode(scene(frames=2, size=size), tmp_path / "a.mkv", *LOSSLESS)
+    scores = run(clip, "--reference", clip, "-f", "uwtdenoise=9")["results"][1]["scores"]
+    assert ("XPSNR" in scores, "SSIM" in scores) == (has_xpsnr, True)
+
+
 def test_a_build_without_x264(run, tmp_path, monkeypatch):
     monkeypatch.setattr(FFmpeg, "encoders", {"mpeg4", "ffv1"})
     figures = run(

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -52,7 +53,8 @@ class FFmpeg:
             log.seek(0)
             text = log.read().decode(errors="replace")
         if status:
-            raise CompareError(_causes(text) or f"{self.name} ended with status {status}")
+            ending = f"status {status}" if status > 0 else f"a signal: {signal.strsignal(-status)}"
+            raise CompareError(_causes(text) or f"{self.name} ended with {ending}")
         return text
 
     def probe(self, path: Path, *arguments: str) -> dict[str, Any]:

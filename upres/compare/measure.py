@@ -28,12 +28,16 @@ class Metric(NamedTuple):
     total: str  # a pattern for the score of the whole run, in the log
     key: str  # of each frame's score, in its metadata
     truth_first: bool = False  # the order of the filter's inputs
+    least_pixels: int = 0
 
 
 # All are of luma.
 METRICS = {
     "PSNR": Metric("psnr", r"\] PSNR y:(\S+)", "lavfi.psnr.psnr.y"),
-    "XPSNR": Metric("xpsnr", r"\] XPSNR +y: *(\S+)", "lavfi.xpsnr.xpsnr.y", truth_first=True),
+    # A smaller picture has no blocks to weigh, and FFmpeg 8.1 divides by zero.
+    "XPSNR": Metric(
+        "xpsnr", r"\] XPSNR +y: *(\S+)", "lavfi.xpsnr.xpsnr.y", truth_first=True, least_pixels=45 * 45
+    ),
     "SSIM": Metric("ssim", r"\] SSIM Y:(\S+)", "lavfi.ssim.Y"),
     "VMAF": Metric("libvmaf", r"\] VMAF score: (\S+)", ""),
 }
@@ -130,7 +134,11 @@ def _render(
     watch: Callable[[int], None],
 ) -> Outcome:
     """One run gives the stills and every score."""
-    metrics = {name: each for name, each in METRICS.items() if truth and each.filter in ffmpeg.filters}
+    metrics = {
+        name: each
+        for name, each in METRICS.items()
+        if truth and each.filter in ffmpeg.filters and math.prod(truth.video.size) >= each.least_pixels
+    }
     graph = [f"[0:v]{filters},split={len(metrics) + 2}[all][stills]" + "".join(f"[{n}]" for n in metrics)]
     graph.append(f"[stills]{stills.filters()}[pictures]")
     # The first output is the one whose frames are counted.
