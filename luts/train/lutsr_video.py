@@ -18,6 +18,7 @@ from .lutsr_frames import ERROR_FLOOR, Patches, PatchSampler
 from .modelfile import Model, model_path
 
 _DRAFT_SHARE = 0.65  # of the time
+_CLEAN_SHARE = 0.2  # of the patches; more gains on pristine sources and loses on encoded ones
 _COARSE_SPREADS = (4, 8)
 _SCORED_PERIOD = 5  # one held-out frame in so many
 
@@ -27,16 +28,15 @@ class _Shape:
     scale: float
     tables: int
     shift: int  # an entry is 2^-shift code values
-    clean_share: float = 0.2  # of the patches; more gains on pristine sources and loses on encoded ones
 
 
 _SHAPES = {
     "lutsr-video-fast-x1.5": _Shape(CELL_SCALE, 4, 1),
-    "lutsr-video-fast-x2": _Shape(2, 1, 1, 0.35),
+    "lutsr-video-fast-x2": _Shape(2, 1, 1),
     "lutsr-video-fast-x3": _Shape(3, 1, 1),
     "lutsr-video-fast-x4": _Shape(4, 1, 1),
     "lutsr-video-medium-x1.5": _Shape(CELL_SCALE, 6, 1),
-    "lutsr-video-medium-x2": _Shape(2, 3, 2, 0.35),
+    "lutsr-video-medium-x2": _Shape(2, 3, 2),
     "lutsr-video-medium-x3": _Shape(3, 3, 1),
     "lutsr-video-medium-x4": _Shape(4, 3, 1),
 }
@@ -85,7 +85,7 @@ class _Trainer:
                 if start
                 else TableNetwork(shape.scale, shape.tables, shape.shift)
             )
-            sampler = PatchSampler(self.patches[shape.scale], shape.clean_share, seed)
+            sampler = PatchSampler(self.patches[shape.scale], _CLEAN_SHARE, seed)
             if self.device.type == "cuda":
                 learner.working_type = torch.float16
             return Run(name, learner, sampler, _log_loss)
