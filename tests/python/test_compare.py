@@ -18,6 +18,7 @@ from support.standin import STANDINS, built_with_cuda
 from support.video import flat, psnr, scene
 
 from upres.compare import cli, measure
+from upres.compare.clip import MATRICES
 from upres.compare.ffmpeg import FFmpeg
 
 LOSSLESS = ["-c:v", "ffv1"]
@@ -138,6 +139,15 @@ def test_pictures_have_the_clips_colours(run, tmp_path, tags):
     rgb = np.clip([red, (y - kr * red - kb * blue) / (1 - kr - kb), blue], 0, 255)
     for result in run(clip, "-f", "lutsr")["results"]:
         assert np.abs(pixels_of(result["pictures"][0]) - rgb).max() < 1.5
+
+
+@pytest.mark.parametrize("matrix", sorted(MATRICES))
+def test_a_clip_of_any_matrix_keeps_its_samples(matrix, run, tmp_path):
+    plain = scene(frames=2)
+    clip = encode(plain.tagged(colorspace=matrix), tmp_path / "a.mkv", *LOSSLESS)
+    reference = encode(plain, tmp_path / "untagged.mkv", *LOSSLESS)
+    unfiltered, _ = run(clip, "--reference", reference, "-f", "uwtdenoise=9")["results"]
+    assert float(unfiltered["scores"]["PSNR"]) == math.inf
 
 
 def test_a_rotated_anamorphic_clip_keeps_its_shape(run, tmp_path):

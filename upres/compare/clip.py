@@ -12,6 +12,7 @@ from .ffmpeg import CompareError, FFmpeg, chain, url
 
 HDR_TRANSFERS = {"smpte2084": "PQ", "arib-std-b67": "HLG"}
 MATRICES = {"bt709", "fcc", "bt470bg", "smpte170m", "smpte240m", "bt2020nc"}
+SCALE_NAMES = {"bt470bg": "bt470", "bt2020nc": "bt2020"}  # the only ones that FFmpeg 7.1's scale knows
 MAX_SD_LINES = 576
 # Decoded before the excerpt, in seconds: in some containers a seek lands on a frame that cannot stand alone.
 PREROLL = 10
@@ -161,8 +162,9 @@ def cut(
     # Two files of the same frames must be cut alike, though sound may delay one's video, and containers round
     # timestamps differently. So time runs from the first frame, and the cut falls halfway between two.
     boundary = clip.origin + (math.ceil(round(start * video.rate, 3)) - 0.5) / video.rate
+    name = SCALE_NAMES.get(video.matrix, video.matrix)
     # Without a tag on the clip there is nothing to convert from, so its samples stay.
-    matrix = f":out_color_matrix={video.matrix}" * (clip.tagged or not clip.pix_fmt.startswith("yuv"))
+    matrix = f":out_color_matrix={name}" * (clip.tagged or not clip.pix_fmt.startswith("yuv"))
     filters = chain(
         f"trim=start={boundary:.6f}" * (start > 0),
         "bwdif=mode=send_frame" * clip.interlaced,
