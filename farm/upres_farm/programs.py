@@ -14,9 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 from .errors import FarmError, NoDecoderError, SessionRefusedError, SetupError
 from .files import hash_file
-from .stall import StallWatch
+from .stall import StallWatch, family_of
 
 POLL_SECONDS = 0.25
 DYING_SECONDS = 10
@@ -126,7 +128,7 @@ class Programs:
                 offset += len(fresh)
                 lines += fresh.count(b"\n")
                 self.watch(lines)
-                if text and stall.has_stalled(offset):
+                if text and stall.has_stalled():
                     raise FarmError(
                         f"ffmpeg has stopped working on {os.uname().nodename}, and is ended; "
                         "check the GPU and the storage there"
@@ -151,7 +153,9 @@ def url(path: Path) -> str:
 def _end(process: subprocess.Popen[bytes]) -> None:
     """With its children. One that is stuck in a driver cannot die yet, and must not hold up the job."""
     if process.poll() is None:
-        os.killpg(process.pid, signal.SIGKILL)
+        for each in family_of(process.pid):
+            with suppress(psutil.Error):
+                each.kill()
         with suppress(subprocess.TimeoutExpired):
             process.wait(DYING_SECONDS)
 

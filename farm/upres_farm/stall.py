@@ -1,7 +1,8 @@
-"""Telling a program that hangs, as on a GPU that has stopped answering, from one that is slow."""
+"""Telling an ffmpeg that hangs, as on a GPU that has stopped answering, from one that is slow."""
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -18,14 +19,21 @@ class _Work:
     bytes_moved: int
 
 
+def family_of(pid: int) -> list[psutil.Process]:
+    """A process and all its descendants, since ffmpeg may be behind a script."""
+    parent = psutil.Process(pid)
+    return [parent, *parent.children(recursive=True)]
+
+
 def _work_of(pid: int) -> _Work | None:
-    """None if it cannot be read, as when a child ends on the way or belongs to another user."""
+    """None if ffmpeg's work cannot be seen, as when a script waits in a queue or runs it in a container."""
     try:
-        parent = psutil.Process(pid)
-        family = [parent, *parent.children(recursive=True)]  # ffmpeg may be behind a script
+        family = family_of(pid)
+        if not any("ffmpeg" in Path(each.exe()).name for each in family):
+            return None
         times = [each.cpu_times() for each in family]
         counters = [each.io_counters() for each in family]
-    except (psutil.Error, AttributeError):  # a kernel may be built without the counters
+    except (psutil.Error, AttributeError):  # a child may end on the way, and a kernel may lack the counters
         return None
     return _Work(
         frozenset(each.pid for each in family),
@@ -35,25 +43,22 @@ def _work_of(pid: int) -> _Work | None:
 
 
 class StallWatch:
-    """A slow encoder computes, and slow storage moves bytes. A program that does neither has stalled."""
+    """A slow encoder computes, and slow storage moves bytes. An ffmpeg that does neither has stalled."""
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._looked = time.monotonic()
-        self._last: tuple[int, _Work] | None = None
+        self._last: _Work | None = None
 
-    def has_stalled(self, printed: int) -> bool:
-        """`printed` counts its output, which also shows work that is done elsewhere, as in a container."""
+    def has_stalled(self) -> bool:
         if time.monotonic() < self._looked + STALL_SECONDS:
             return False
-        last, work = self._last, _work_of(self._pid)
-        self._looked, self._last = time.monotonic(), (printed, work) if work else None
-        if not last or not work:
+        before, work = self._last, _work_of(self._pid)
+        self._looked, self._last = time.monotonic(), work
+        if not before or not work:
             return False
-        printed_before, before = last
         return (
-            printed == printed_before
-            and work.processes == before.processes
+            work.processes == before.processes
             and work.bytes_moved == before.bytes_moved
             and work.cpu_seconds - before.cpu_seconds < IDLE_LOAD * STALL_SECONDS
         )

@@ -2,8 +2,8 @@
 
 import os
 import shlex
-import sys
 import threading
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -83,10 +83,10 @@ def impatient(monkeypatch):
 
 
 def test_chunk_that_hangs_runs_on_another_worker(three_gpus, impatient):
-    """A real ffmpeg, behind a script, waits for an input that never comes."""
+    """A real ffmpeg waits for an input that never comes, behind a script and in another process group."""
     os.mkfifo("never")
     script = f"""case "$CUDA_VISIBLE_DEVICES $*" in b*stats_enc_post*)
-        {shlex.quote(str(FFMPEG))} -i never -f null - & echo $! >>hung; wait; esac"""
+        setsid {shlex.quote(str(FFMPEG))} -i never -f null - & echo $! >>hung; wait; esac"""
     clip = make_clip("in.mp4")
     report = farm(clip, "out.mkv", "hflip", "--ffmpeg", wrap_ffmpeg(script))
     assert "gpu-1" not in {chunk["worker"] for chunk in report["chunks"]}
@@ -98,11 +98,29 @@ def test_chunk_that_hangs_runs_on_another_worker(three_gpus, impatient):
     assert frames("out.mkv") == frames("single.mkv")
 
 
-@pytest.mark.parametrize("step", ["pass", "time.sleep(0.2); open('/dev/zero', 'rb').read(1)"])
-def test_program_that_only_computes_or_only_reads_has_not_stalled(step, impatient):
-    slow = f"import time\nend = time.monotonic() + 3.5\nwhile time.monotonic() < end: {step}"
-    wrapper = wrap_ffmpeg(shlex.join([sys.executable, "-c", slow]))
-    assert "ffmpeg version" in Programs(wrapper, Path(), None, lambda _: None).ffmpeg(["-version"]).text
+def runs_to_its_end(source, script=""):
+    programs = Programs(wrap_ffmpeg(script), Path(), None, lambda _: None)
+    return " speed=" in programs.ffmpeg([*source.split(), "-f", "null", "-"]).log
+
+
+def test_ffmpeg_that_only_computes_has_not_stalled(impatient):
+    assert runs_to_its_end("-t 3.5 -re -f lavfi -i testsrc2=hd720")
+
+
+def test_ffmpeg_that_only_reads_has_not_stalled(impatient):
+    def trickle():
+        with open("slow", "wb", buffering=0) as pipe:
+            for _ in range(35):
+                pipe.write(bytes(2))
+                time.sleep(0.1)
+
+    os.mkfifo("slow")
+    threading.Thread(target=trickle, daemon=True).start()
+    assert runs_to_its_end("-f s16le -i slow")
+
+
+def test_script_that_waits_its_turn_has_not_stalled(impatient):
+    assert runs_to_its_end("-t 0.1 -f lavfi -i testsrc2", script="sleep 3.5")
 
 
 def test_machine_of_bad_workers_is_not_handed_the_queue():
