@@ -3,8 +3,10 @@
 import json
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from support.ffmpeg import execute, ffmpeg
 from support.settings import FFMPEG, FFPROBE
 from upres_farm.cli import main
@@ -109,6 +111,16 @@ def assert_split_exactly(
 def describe(path):
     entries = ["-show_format", "-show_streams", "-show_chapters", "-of", "json"]
     return json.loads(execute([FFPROBE, "-v", "error", *entries, f"file:{path}"]).stdout)
+
+
+def alive(pids):
+    """The processes among these that have not ended."""
+    found = []
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            if (process := psutil.Process(int(pid))).status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
 
 
 def wrap_ffmpeg(script):

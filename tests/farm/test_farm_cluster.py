@@ -6,14 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import psutil
 import pytest
 import yaml
 from farm_support import (
     OPEN_GOP,
+    alive,
     arguments,
     frames,
     make_clip,
@@ -67,12 +67,7 @@ def until(condition):
 
 def waiting():
     """The chunks' processes that stand at the turnstile."""
-    alive = []
-    for path in Path("waiting").iterdir():
-        with suppress(psutil.NoSuchProcess):
-            if (process := psutil.Process(int(path.name))).status() != psutil.STATUS_ZOMBIE:
-                alive.append(process)
-    return alive
+    return alive(path.name for path in Path("waiting").iterdir())
 
 
 def chunks_done():

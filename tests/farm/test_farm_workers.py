@@ -4,12 +4,12 @@ import os
 import shlex
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
-from farm_support import H264, farm, frames, make_clip, single_run, wrap_ffmpeg
+from farm_support import H264, alive, farm, frames, make_clip, single_run, wrap_ffmpeg
 from support.settings import FFMPEG
 from upres_farm.chain import Chain
 from upres_farm.cluster import Node, Worker
@@ -91,9 +91,7 @@ def test_chunk_that_hangs_runs_on_another_worker(three_gpus, impatient):
     report = farm(clip, "out.mkv", "hflip", "--ffmpeg", wrap_ffmpeg(script))
     assert "gpu-1" not in {chunk["worker"] for chunk in report["chunks"]}
     assert any("failed on gpu-1" in line and "has stopped working" in line for line in report["messages"])
-    for pid in Path("hung").read_text().split():
-        with suppress(psutil.NoSuchProcess):
-            assert psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    assert not alive(Path("hung").read_text().split())
     single_run(clip, "single.mkv", "hflip")
     assert frames("out.mkv") == frames("single.mkv")
 
