@@ -31,6 +31,8 @@ public:
         return static_cast<T *>(memory_.get());
     }
 
+    size_t bytes() const { return memory_.get_deleter().bytes; }
+
 private:
     struct Release {
         Backend *backend;

@@ -15,8 +15,7 @@ Network::Network(Backend &backend, Compensate compensate, const Model &model, co
     args_.neighbours = greater(plan.past + plan.future, 1); // a lone frame has one that is always missing
     const auto shape = net::PackedPlanes::shaped(half_size(size), kind_.neighbour.planes());
     const size_t stride = align_up(shape.bytes(), Backend::alignment);
-    cells_bytes_ = stride * args_.neighbours;
-    cells_ = Buffer(backend, cells_bytes_);
+    cells_ = Buffer(backend, stride * args_.neighbours);
     for (int neighbour = 0; neighbour < args_.neighbours; neighbour++) {
         net::PackedPlanes &cells = args_.cells[neighbour];
         cells = shape;

@@ -35,14 +35,13 @@ public:
 
     void run(const Inputs &inputs, const Target *outputs);
 
-    std::vector<net::Scratch> scratch() const { return {net_->scratch(), {cells_.data(), cells_bytes_}}; }
+    std::vector<net::Scratch> scratch() const { return {net_->scratch(), {cells_.data(), cells_.bytes()}}; }
 
 private:
     Compensate compensate_;
     CompensateArgs args_{};
     Kind kind_;
-    Buffer cells_; // of every neighbour
-    size_t cells_bytes_;
+    Buffer cells_;               // of every neighbour
     std::vector<Source> planes_; // the graph's inputs
     std::unique_ptr<net::Net> net_;
 };

@@ -14,6 +14,11 @@ struct Span {
     UPRES_INLINE bool holds(int position) const { return position >= begin && position < end; }
 };
 
+UPRES_INLINE Span overlap(Span a, Span b)
+{
+    return {greater(a.begin, b.begin), lesser(a.end, b.end)};
+}
+
 struct Area {
     Span x, y;
 };

@@ -117,14 +117,14 @@ __device__ __forceinline__ void activate(Result &results, Activation activation,
     const __half2 zero = __float2half2_rn(0);
     if (activation == Activation::relu || activation == Activation::centred_relu ||
         activation == Activation::clip) {
-        results.each([&](__half2 &x, int tile, int, int) { x = __hmax2(x, values[tile].parameter); });
+        results.each([&](__half2 &x, int tile, int, int) { x = at_least(x, values[tile].parameter); });
         if (activation == Activation::clip) {
             const __half2 high = __float2half2_rn(convolution.high);
-            results.each([&](__half2 &x, int, int, int) { x = __hmin2(x, high); });
+            results.each([&](__half2 &x, int, int, int) { x = at_most(x, high); });
         }
     } else if (activation == Activation::prelu) {
         results.each([&](__half2 &x, int tile, int, int) {
-            x = __hfma2(__hmin2(x, zero), values[tile].parameter, __hmax2(x, zero));
+            x = __hfma2(at_most(x, zero), values[tile].parameter, at_least(x, zero));
         });
     } else if (activation != Activation::none) {
         // sigmoid(x) is (1 + tanh(x / 2)) / 2, and SiLU is x times that.
@@ -136,11 +136,6 @@ __device__ __forceinline__ void activate(Result &results, Activation activation,
             x = silu ? __hmul2(x, curve) : curve;
         });
     }
-}
-
-__device__ __forceinline__ Span overlap(Span a, Span b)
-{
-    return {max(a.begin, b.begin), min(a.end, b.end)};
 }
 
 // Calls visit(pack, address) for the valid results that `tensor` holds. `first_group` is the Convolution's.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cuda/net/tail.h"
+
 namespace upres::net {
 namespace {
 
@@ -230,11 +232,12 @@ Coding OutputPlane::coding(Scaling scaling, const Encoding &encoding) const
 
 Lowered lower(Graph graph)
 {
-    Lowered lowered{std::move(graph), {}, {}, {}, {}};
+    Lowered lowered{std::move(graph), {}, {}, {}, {}, {}};
     lowered.gathered = find_gathered(lowered.graph);
     for (const int output : lowered.graph.outputs)
         for (int channel = 0; channel < lowered.graph.nodes[output].channels; channel++)
             lowered.planes.push_back(output_plane(lowered, output, channel));
+    find_tail(lowered);
     list_outputs(lowered);
     drop_idle_padding(lowered.graph);
     for (Node &node : lowered.graph.nodes)

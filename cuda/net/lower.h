@@ -2,7 +2,7 @@
 // planes, and each pointwise node becomes a 1x1 convolution, which costs little in a chain.
 #pragma once
 
-#include "cuda/net/args.h"
+#include "cuda/net/pipeline_args.h"
 
 namespace upres::net {
 
@@ -11,6 +11,11 @@ struct PlaneChannel {
     int plane;
     int density; // of the plane
     int step = 1, dx = 0, dy = 0;
+
+    bool operator==(const PlaneChannel &other) const
+    {
+        return plane == other.plane && step == other.step && dx == other.dx && dy == other.dy;
+    }
 };
 
 // clip(gain * a channel of the node + base_gain * base + bias)
@@ -24,6 +29,13 @@ struct OutputPlane {
     Coding coding(Scaling scaling, const Encoding &encoding) const;
 };
 
+// What the graph's last node does beyond its convolution, if it writes the planes itself; see tail.h.
+struct Tail {
+    Node bypass; // a convolution of the cells, whose weights may be zero
+    std::vector<PlaneChannel> cells;
+    std::vector<TailOutput> outputs; // by channel
+};
+
 struct Lowered {
     // Its outputs are the nodes that the planes are unpacked from, so those that were folded are not needed.
     Graph graph;
@@ -35,6 +47,10 @@ struct Lowered {
     std::vector<float> gate_gains;
     // By node: a sum that followed it is now its epilogue's last step, and the other term is `multiply`.
     std::vector<bool> ends_in_sum;
+    Tail tail;
+
+    bool has_tail() const { return !tail.outputs.empty(); }
+    bool is_tail(int node) const { return has_tail() && node == graph.outputs[0]; }
 };
 
 Lowered lower(Graph graph);

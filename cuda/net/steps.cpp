@@ -15,6 +15,8 @@ constexpr double byte_cost = 50;
 constexpr double link_cost = 150e3;      // a step's epilogue and barriers, which the other block partly hides
 constexpr double lone_block_cost = 1.15; // where no other block does
 constexpr double wide_cost = 0.6;        // wgmma, over mma.sync
+constexpr double narrow_cost = 0.9;      // the same in a chain, where a quarter of its weights are zero
+constexpr double pipeline_cost = 0.85;   // over a chain, whose warps wait for weights and for each other
 constexpr double general_cost = 1.5;
 constexpr double launch_cost = 6e6; // for each multiprocessor: the card fills and drains
 
@@ -43,6 +45,8 @@ public:
     // The cheapest steps for the first n nodes, for each n in turn.
     std::vector<Step> steps() const
     {
+        if (const std::optional<Step> step = whole())
+            return {*step};
         struct Best {
             double cost = std::numeric_limits<double>::infinity();
             Step last{};
@@ -64,6 +68,14 @@ public:
                 if (const std::optional<Step> step = chain(nodes))
                     offer(first, *step);
             }
+            nodes.clear();
+            for (size_t last = first; last < order_.size() && feeds(nodes, order_[last]); last++) {
+                nodes.push_back(order_[last]);
+                if (const std::optional<Step> step = pipeline(nodes))
+                    offer(first, *step);
+            }
+            if (const std::optional<Step> step = head(order_[first]))
+                offer(first, *step);
         }
         std::vector<Step> steps;
         for (size_t end = order_.size(); end > 0; end -= steps.front().nodes.size())
@@ -112,7 +124,13 @@ private:
         const Node &node = nodes_[index];
         Step step{Kind::general, {index}, inputs_of(index)};
         const int inputs = align_up(input_groups(index), 2) * group_channels;
-        if (node.op != Op::conv) {
+        if (lowered_.is_tail(index)) {
+            const int tiles = groups_for(node.channels);
+            step.kind = Kind::tail;
+            step.width = inputs;
+            step.threads = 32 * greater(tiles, lowered_.tail.cells.empty() ? 1 : cell_warps);
+            share_memory(step, tail_bytes(inputs, tiles), max_tail_warps * 32 / step.threads);
+        } else if (node.op != Op::conv) {
             step.kind = step.inputs.empty() ? Kind::gather : Kind::move;
         } else if (card_.hopper && node.side == 3 && step.inputs.size() == 1 && node.channels <= wide_width &&
                    node.channels > wide_width / 2 && (inputs == 48 || inputs == 64)) {
@@ -131,11 +149,19 @@ private:
     bool continues(const std::vector<int> &nodes, int index) const
     {
         const Node &node = nodes_[index];
-        if (node.op != Op::conv || node.side > 3 || inputs_of(index).size() != 1 ||
+        if (node.op != Op::conv || node.side > 3 || inputs_of(index).size() != 1 || lowered_.is_tail(index) ||
             input_groups(index) > groups_for(wide_width))
             return false;
         return nodes.empty() || (inputs_of(index)[0] == nodes.back() && nodes.size() < max_chain_links &&
                                  (node.padding == Padding::zero || node.padding == Padding::none));
+    }
+
+    // Whether a kernel can read a convolution's input straight from the planes.
+    bool can_gather(int index) const
+    {
+        const size_t taps = lowered_.gathered[nodes_[index].inputs[0]].size();
+        return taps > 0 && taps <= group_channels && repeats_edges(lowered_.graph) &&
+               nodes_[index].padding != Padding::reflect;
     }
 
     // The last layer may be wider than the chain, and then takes several links.
@@ -155,9 +181,7 @@ private:
                          std::all_of(nodes.begin(), nodes.end(), [&](int index) {
                              return nodes_[index].side == 3 && input_groups(index) != 2;
                          });
-        const size_t taps = lowered_.gathered[step.inputs[0]].size();
-        step.gathers = taps > 0 && taps <= group_channels && repeats_edges(lowered_.graph) &&
-                       nodes_[nodes[0]].padding != Padding::reflect;
+        step.gathers = can_gather(nodes[0]);
         const int links = static_cast<int>(nodes.size()) - 1 + divide_up(outputs, step.width);
         share_memory(step, chain_bytes(step.width, links, lag));
         if (step.shared_bytes > card_.block_shared_bytes || links > max_chain_links)
@@ -165,12 +189,102 @@ private:
         return step;
     }
 
-    void share_memory(Step &step, size_t bytes) const
+    // Whether a node can follow `nodes` in a pipeline, or start one. Only the last may add an operand, and
+    // only its tensor is kept.
+    bool feeds(const std::vector<int> &nodes, int index) const
+    {
+        const Node &node = nodes_[index];
+        const Epilogue &epilogue = node.epilogue;
+        const bool linear = epilogue.activation == Activation::none;
+        if (node.op != Op::conv || node.side != 3 || lowered_.is_tail(index) ||
+            !(linear || is_rectified(node) || epilogue.activation == Activation::prelu) ||
+            (epilogue.add != absent && (!linear || epilogue.multiply != absent)) ||
+            (epilogue.multiply != absent && !lowered_.ends_in_sum[index]))
+            return false;
+        if (nodes.empty())
+            return node.padding != Padding::reflect;
+        const Node &before = nodes_[nodes.back()];
+        return node.inputs[0] == nodes.back() && readings(nodes.back()) == 1 &&
+               operands(before).size() == 1 && nodes.size() < max_pipeline_layers &&
+               (node.padding == Padding::zero || node.padding == Padding::none) &&
+               (nodes.size() == 1 || node.padding == before.padding);
+    }
+
+    static bool is_rectified(const Node &node)
+    {
+        return node.epilogue.activation == Activation::relu ||
+               node.epilogue.activation == Activation::centred_relu;
+    }
+
+    ptrdiff_t readings(int node) const
+    {
+        ptrdiff_t count = std::count(lowered_.graph.outputs.begin(), lowered_.graph.outputs.end(), node);
+        for (const int index : order_) {
+            const std::vector<int> read = operands(nodes_[index]), parts = inputs_of(index);
+            count += greater(std::count(read.begin(), read.end(), node),
+                             std::count(parts.begin(), parts.end(), node));
+        }
+        return count;
+    }
+
+    std::optional<Step> pipeline(const std::vector<int> &nodes) const
+    {
+        Step step{Kind::pipeline, nodes, inputs_of(nodes[0]), slice_channels};
+        for (const int index : nodes)
+            while (step.width < greater(input_groups(index) * group_channels, nodes_[index].channels))
+                step.width *= 2;
+        const int layers = static_cast<int>(nodes.size()), warps = layers * step.width / slice_channels;
+        step.threads = 32 * warps;
+        share_memory(step, (layers + 1) * ring_bytes(step.width), pipeline_warps(step.width) / warps);
+        if (step.width > wide_width || warps > pipeline_warps(step.width) ||
+            step.shared_bytes > card_.block_shared_bytes)
+            return {};
+        return step;
+    }
+
+    std::optional<Step> head(int index) const
+    {
+        const Node &node = nodes_[index];
+        if (!feeds({}, index) || !can_gather(index) || operands(node).size() > 1 ||
+            node.channels > wide_width)
+            return {};
+        Step step{Kind::head, {index}, node.inputs, align_up(node.channels, slice_channels)};
+        step.threads = 32 * greater(step.width / slice_channels, cell_warps);
+        step.gathers = true;
+        share_memory(step, head_bytes(step.width), head_warps * 32 / step.threads);
+        return step;
+    }
+
+    // If the graph is the cells, a head on them, the inner layers and a tail, and all fit in one kernel.
+    std::optional<Step> whole() const
+    {
+        if (order_.size() != whole_inner_layers + 3 || lowered_.tail.cells.empty() ||
+            lowered_.gathered[order_[0]] != lowered_.tail.cells)
+            return {};
+        for (size_t place = 1; place < order_.size(); place++) {
+            const Node &node = nodes_[order_[place]];
+            const bool fits = lowered_.is_tail(order_[place])
+                                  ? node.channels <= cell_warps * group_channels
+                                  : node.channels <= whole_width && is_rectified(node);
+            if (!fits || node.op != Op::conv || node.side != 3 ||
+                operands(node) != std::vector{order_[place - 1]} ||
+                node.padding != (place == 1 ? Padding::edge : Padding::zero))
+                return {};
+        }
+        Step step{Kind::whole, {order_.begin() + 1, order_.end()}, {order_[0]}, whole_width, whole_threads};
+        step.warpgroup = card_.hopper;
+        step.gathers = true;
+        share_memory(step, whole_bytes + (step.warpgroup ? whole_inner_layers * whole_layer_bytes : 0), 1);
+        return step;
+    }
+
+    // A multiprocessor has registers for `most_blocks`.
+    void share_memory(Step &step, size_t bytes, int most_blocks = conv_blocks) const
     {
         constexpr size_t reserved = 1024; // by the driver, for each block
         step.shared_bytes = bytes;
         const int fitting = static_cast<int>(card_.multiprocessor_shared_bytes / (bytes + reserved));
-        step.blocks_at_once = card_.multiprocessors * clamp(fitting, 1, conv_blocks);
+        step.blocks_at_once = card_.multiprocessors * greater(lesser(fitting, most_blocks), 1);
     }
 
     // Of one position.
@@ -185,7 +299,7 @@ private:
     double cost(const Step &step) const
     {
         const Node &first = nodes_[step.nodes[0]];
-        if (first.op != Op::conv)
+        if (first.op != Op::conv || step.kind == Kind::tail) // they have no rivals
             return 0;
         const Size area{lesser(cells_.width * first.density, largest_costed.width),
                         lesser(cells_.height * first.density, largest_costed.height)};
@@ -195,8 +309,19 @@ private:
             const int side = nodes_[index].side, groups = input_groups(index);
             return 16.0 * side * (groups == 1 ? side / 2 + 1 : side * divide_up(groups, 2)) * outputs;
         };
+        if (step.kind == Kind::head)
+            return traffic + pipeline_cost * positions * products(step.nodes[0], step.width);
         if (step.kind == Kind::wide)
             return traffic + wide_cost * positions * products(step.nodes[0], wide_width);
+
+        if (step.kind == Kind::pipeline) {
+            // With fewer warps than a multiprocessor can hold, each step takes hardly less time.
+            const Course course = course_of(step, {{0, area.width}, {0, area.height}});
+            const double one_step =
+                9.0 * step.width * slice_channels * conv_columns * pipeline_warps(step.width);
+            return traffic +
+                   pipeline_cost * one_step * (course.share + 3 * course.layers) * card_.multiprocessors;
+        }
 
         // The general layer is the last resort, so it is charged for a whole card even on a small picture.
         const double least = card_.multiprocessors * conv_blocks * conv_columns * step_shape(16).rows;
@@ -210,7 +335,7 @@ private:
         double one_step = 0;
         for (const int index : step.nodes)
             for (int left = nodes_[index].channels; left > 0; left -= step.width)
-                one_step += link_cost + (step.warpgroup ? wide_cost : 1) * conv_columns * shape.rows *
+                one_step += link_cost + (step.warpgroup ? narrow_cost : 1) * conv_columns * shape.rows *
                                             products(index, left <= fewer ? fewer : step.width);
         const double alone = step.blocks_at_once == card_.multiprocessors ? lone_block_cost : 1;
         return traffic + one_step * divide(step, area).rounds * step.blocks_at_once * alone;
@@ -265,6 +390,14 @@ Division divide(const Step &step, Size area)
             best = {strips, parts, share, rounds};
     }
     return best;
+}
+
+Course course_of(const Step &step, const Area &area)
+{
+    const int head = step.kind == Kind::whole; // which spoils nothing, as all that it reaches is gathered
+    Course course{area, static_cast<int>(step.nodes.size()) - head, 0};
+    course.share = greater(divide_up(course.rows(), step.blocks_at_once), 2 * course.layers);
+    return course;
 }
 
 } // namespace upres::net

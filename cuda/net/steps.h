@@ -14,18 +14,20 @@ struct Card {
 };
 
 struct Step {
-    enum class Kind { gather, move, general, chain, wide };
+    enum class Kind { gather, move, general, chain, wide, head, pipeline, tail, whole };
 
     Kind kind;
-    std::vector<int> nodes;  // that it makes; several only in a chain
+    std::vector<int> nodes;  // that it makes; several in a chain, a pipeline or a whole network
     std::vector<int> inputs; // of the first; a convolution reads the parts of a concatenation where they are
     int width = general_width; // see StepShape; a wide layer's inputs
+    int threads = conv_threads;
     size_t shared_bytes = 0;
     int blocks_at_once = 0; // on the whole card
     int spoilt = 0;         // columns on each side of a chain's strip, and rows at each end of a part of it
     bool warpgroup = false; // it uses Hopper's wgmma
-    bool gathers = false;   // a chain reads the input planes itself
+    bool gathers = false;   // it reads the input planes itself
 
+    bool writes_planes() const { return kind == Kind::tail || kind == Kind::whole; }
     // Whether `operand` of a node's epilogue is read from shared memory.
     bool reads_in_place(const Graph &graph, int node, int operand) const;
     // The nodes that it reads from global memory.
@@ -43,5 +45,8 @@ struct Division {
 };
 
 Division divide(const Step &step, Size area);
+
+// The same for the pipelined kernels.
+Course course_of(const Step &step, const Area &area);
 
 } // namespace upres::net

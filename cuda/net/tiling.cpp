@@ -22,8 +22,9 @@ std::vector<Lifetime> lifetimes_of(const Graph &graph, const std::vector<Step> &
             lifetimes[node].last = time;
         time++;
     }
+    const bool writes_planes = !steps.empty() && steps.back().writes_planes();
     for (const int output : graph.outputs)
-        lifetimes[output].last = time;
+        lifetimes[output].last = writes_planes ? absent : time;
     for (size_t node = 0; node < lifetimes.size(); node++)
         if (graph.nodes[node].packed)
             lifetimes[node].last = absent;
@@ -57,8 +58,8 @@ Tiling::Tiling(Backend &backend, const Graph &graph, const std::vector<Step> &st
 
     columns_ = cut(graph, tile.width, cells.width);
     rows_ = cut(graph, tile.height, cells.height);
-    bytes_ = placement.bytes;
-    memory_ = Buffer(backend, bytes_);
+    if (placement.bytes)
+        memory_ = Buffer(backend, placement.bytes);
     for (size_t node = 0; node < lifetimes.size(); node++)
         if (lifetimes[node].last != absent)
             storage_[node].data = reinterpret_cast<Group *>(memory_.data() + placement.offsets[node]);

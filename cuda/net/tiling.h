@@ -20,7 +20,7 @@ public:
     Area own_area(int tile, int density) const;
 
     // Where the tensors lie.
-    Scratch scratch() const { return {memory_.data(), bytes_}; }
+    Scratch scratch() const { return {memory_.data(), memory_.bytes()}; }
 
 private:
     // The tiles at one place along an axis.
@@ -39,7 +39,6 @@ private:
     std::vector<Cut> columns_, rows_;
     std::vector<Storage> storage_; // by node
     Buffer memory_;
-    size_t bytes_ = 0;
 };
 
 } // namespace upres::net

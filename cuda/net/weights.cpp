@@ -1,5 +1,6 @@
 #include "cuda/net/weights.h"
 
+#include <cstring>
 #include <numeric>
 
 namespace upres::net {
@@ -61,6 +62,17 @@ private:
     std::vector<uint16_t> halves_;
 };
 
+// `tiles` of all the warps, of which each has `own`.
+void append_turns(std::vector<uint32_t> &words, const Fragments &fragments, int pairs, int tiles, int own)
+{
+    for (int pair = 0; pair < pairs; pair++)
+        for (int dx = 0; dx < fragments.across(); dx++)
+            for (int dy = 2; dy >= 0; dy--)
+                for (int i = 0; i < tiles * 2 * lanes; i++)
+                    words.push_back(
+                        fragments.word(own, i / (2 * lanes), pair, i / lanes % 2, dy, dx, i % lanes));
+}
+
 } // namespace
 
 size_t PackedWeights::add_for_warps(const Filters &filters, int slices, int tiles)
@@ -100,6 +112,37 @@ size_t PackedWeights::add_for_warpgroup(const Filters &filters, int width)
     return start;
 }
 
+size_t PackedWeights::add_for_pipeline(const Filters &filters, int width)
+{
+    const size_t start = words_.size();
+    append_turns(words_, Fragments(filters), filters.thin ? 1 : width / 16, groups_for(width), 2);
+    return start;
+}
+
+size_t PackedWeights::add_for_tail(const Filters &filters, int width, const Tail &tail)
+{
+    const size_t start = words_.size();
+    const int tiles = groups_for(filters.count);
+    append_turns(words_, Fragments(filters), width / 16, tiles, 1);
+    append_turns(words_, Fragments({tail.bypass, {group_channels}, 0, filters.count, true}), 1, tiles, 1);
+
+    // The last turn's lower inputs, which are the middle column again, are free to add the base.
+    uint32_t *middle_row = &words_[words_.size() - 2 * tiles * 2 * lanes];
+    for (int output = 0; output < filters.count; output++)
+        if (const int base = tail.outputs[output].base; base != absent)
+            middle_row[output / 8 * 2 * lanes + output % 8 * 4 + base / 2] =
+                uint32_t{same_bits<uint16_t>(Half(1.0F))} << (base % 2 * 16);
+    return start;
+}
+
+size_t PackedWeights::add_outputs(const Tail &tail)
+{
+    const size_t start = words_.size(), bytes = tail.outputs.size() * sizeof(TailOutput);
+    words_.resize(start + bytes / sizeof(uint32_t));
+    std::memcpy(&words_[start], tail.outputs.data(), bytes);
+    return start;
+}
+
 size_t PackedWeights::add_values(const std::vector<float> &values, int first)
 {
     const size_t start = words_.size();
@@ -114,6 +157,50 @@ std::vector<uint32_t> PackedWeights::finished()
     constexpr int longest_turn = turn_words(3, step_shape(wide_width).tiles());
     words_.resize(words_.size() + longest_turn);
     return std::move(words_);
+}
+
+std::vector<Pass> pack(const Lowered &lowered, const Step &step, PackedWeights &packed)
+{
+    using Kind = Step::Kind;
+    std::vector<Pass> passes;
+    if (step.kind == Kind::gather || step.kind == Kind::move)
+        return passes;
+    const bool chain = step.kind == Kind::chain;
+    const StepShape shape = step_shape(step.width);
+    const auto add_weights = [&](const Filters &filters, bool fewer_tiles) {
+        if (step.kind == Kind::head || step.kind == Kind::pipeline || step.kind == Kind::whole)
+            return packed.add_for_pipeline(filters, step.width);
+        if (step.warpgroup)
+            return packed.add_for_warpgroup(filters, chain ? step.width : wide_width);
+        return packed.add_for_warps(filters, chain ? shape.slices : divide_up(filters.count, step.width),
+                                    fewer_tiles ? shape.fewer_tiles() : shape.tiles());
+    };
+
+    std::vector<int> parts;
+    parts.reserve(step.inputs.size());
+    for (const int input : step.inputs)
+        parts.push_back(lowered.graph.nodes[input].channels);
+    for (const int index : step.nodes) {
+        const Node &node = lowered.graph.nodes[index];
+        if (lowered.is_tail(index)) {
+            passes.push_back(
+                {index, 0, node.channels, false,
+                 packed.add_for_tail({node, parts, 0, node.channels, false}, step.width, lowered.tail),
+                 packed.add_outputs(lowered.tail), 0});
+            break;
+        }
+        const bool thin = chain ? parts[0] <= group_channels : step.gathers && passes.empty();
+        const int most = chain ? step.width : node.channels;
+        for (int first = 0; first < node.channels; first += most) {
+            const Filters filters{node, parts, first, lesser(node.channels - first, most), thin};
+            const bool fewer = chain && filters.count <= shape.fewer_channels();
+            passes.push_back({index, first, filters.count, fewer, add_weights(filters, fewer),
+                              packed.add_values(node.epilogue.biases, first),
+                              packed.add_values(node.epilogue.slopes, first)});
+        }
+        parts = {node.channels};
+    }
+    return passes;
 }
 
 } // namespace upres::net

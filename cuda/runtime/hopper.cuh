@@ -96,6 +96,16 @@ __device__ __forceinline__ void start_product(float (&sums)[12][4], const uint32
                  : UPRES_TILES(0), UPRES_TILES(3), UPRES_TILES(6), UPRES_TILES(9) : UPRES_FACTORS);
 }
 
+// The same with `a` in shared memory too, as 64 rows that are described like those of b.
+__device__ __forceinline__ void start_product(float (&sums)[12][4], uint64_t a, uint64_t b)
+{
+    asm volatile("wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16 "
+                 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,"
+                 "%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47}, "
+                 "%48, %49, 1, 1, 1, 0, 0;"
+                 : UPRES_TILES(0), UPRES_TILES(3), UPRES_TILES(6), UPRES_TILES(9) : "l"(a), "l"(b));
+}
+
 #undef UPRES_FACTORS
 #undef UPRES_TILES
 #undef UPRES_TILE

@@ -15,6 +15,13 @@ __device__ __forceinline__ T *dynamic_shared()
     return reinterpret_cast<T *>(dynamic_shared_memory);
 }
 
+// As __syncthreads(), for a block whose warps run different code.
+template <int Threads>
+__device__ __forceinline__ void meet_from_any_branch()
+{
+    asm volatile("barrier.sync 1, %0;" ::"n"(Threads) : "memory");
+}
+
 // Two floats as fp16 in one word, `low` in its low half.
 __device__ __forceinline__ uint32_t pack_halves(float low, float high)
 {
@@ -31,6 +38,33 @@ __device__ __forceinline__ uint32_t pack_halves_relu(float low, float high)
     return pair;
 #else
     return pack_halves(fmaxf(low, 0.0f), fmaxf(high, 0.0f));
+#endif
+}
+
+// The bits of `a` where the mask is set, and else those of `b`.
+__device__ __forceinline__ __half2 chosen(uint32_t mask, __half2 a, __half2 b)
+{
+    auto &word = reinterpret_cast<uint32_t &>(a);
+    word = (word & mask) | (reinterpret_cast<uint32_t &>(b) & ~mask);
+    return a;
+}
+
+// Of each half. A NaN in `x` gives the other. sm_75 lacks these, and the toolkit's go through fp32.
+__device__ __forceinline__ __half2 at_least(__half2 x, __half2 least)
+{
+#if __CUDA_ARCH__ >= 800
+    return __hmax2(x, least);
+#else
+    return chosen(__hgt2_mask(x, least), x, least);
+#endif
+}
+
+__device__ __forceinline__ __half2 at_most(__half2 x, __half2 most)
+{
+#if __CUDA_ARCH__ >= 800
+    return __hmin2(x, most);
+#else
+    return chosen(__hlt2_mask(x, most), x, most);
 #endif
 }
 
@@ -80,6 +114,36 @@ __device__ __forceinline__ void preload_words(uint32_t *words, const uint32_t *f
         asm volatile("ld.global.nc.v4.b32 {%0,%1,%2,%3}, [%4];"
                      : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
                      : "l"(from));
+}
+
+// A sample of 1 or 2 bytes from global memory, or else 0. Nothing waits for it until value(): there is no
+// branch, and each size has a register of its own, since even a load that is switched off waits for its
+// register.
+class PendingSample {
+public:
+    __device__ __forceinline__ void load(const uint8_t *address, int bytes)
+    {
+        one_ = two_ = 0;
+        asm volatile("{ .reg .pred one, two; setp.eq.s32 one, %3, 1; setp.eq.s32 two, %3, 2;"
+                     "  @one ld.global.u8 %0, [%2]; @two ld.global.u16 %1, [%2]; }"
+                     : "+r"(one_), "+r"(two_)
+                     : "l"(address), "r"(bytes)
+                     : "memory");
+    }
+
+    __device__ __forceinline__ int value() const { return one_ | two_; }
+
+private:
+    int one_ = 0, two_ = 0;
+};
+
+// Stores the low 1 or 2 bytes of a sample, or else nothing.
+__device__ __forceinline__ void store_sample(uint8_t *address, int bytes, uint32_t sample)
+{
+    asm volatile("{ .reg .pred one, two; setp.eq.s32 one, %1, 1; setp.eq.s32 two, %1, 2;"
+                 "  @one st.global.u8 [%0], %2; @two st.global.u16 [%0], %2; }" ::"l"(address),
+                 "r"(bytes), "r"(sample)
+                 : "memory");
 }
 
 // Transposes an 8x8 matrix, which the warp holds as load_matrices() leaves it.

@@ -20,6 +20,18 @@ Graph chain(int channels, int depth, int scale, Padding padding)
     return net.finish({net.as_sum(net.pointwise(detail, {Activation::none, base}))});
 }
 
+// As ArtCNN: a skip round the inner layers, and no base.
+Graph plain(int channels, int inner_layers, Padding padding)
+{
+    Builder net(channels);
+    const int head = net.conv(net.input(1), channels, 3, padding);
+    int last = head;
+    for (int layer = 1; layer < inner_layers; layer++)
+        last = net.conv(last, channels, 3, padding, {Activation::relu});
+    last = net.conv(last, channels, 3, padding, {Activation::none, head});
+    return net.finish({net.depth_to_space(net.conv(last, 4, 3, padding, {Activation::clip}), 2)});
+}
+
 // Each layer adds its own input, or multiplies by it.
 Graph residual(int channels, int outputs)
 {
@@ -69,17 +81,20 @@ Graph span(int channels, int blocks)
 }
 
 // As the video models. A cell becomes `side` pixels a side, so the scale is half of that.
-Graph on_cells(int channels, int inner_layers, int side, Padding padding = Padding::zero)
+Graph on_cells(int channels, int inner_layers, int side, Padding padding = Padding::zero, bool bypass = true)
 {
     Builder net(channels + side);
     const int luma = net.input(1), chroma = net.input(2, 2);
-    int last = net.concat({net.space_to_depth(luma, 2), chroma});
+    const int cells = net.concat({net.space_to_depth(luma, 2), chroma});
+    int last = cells;
     for (int layer = 0; layer <= inner_layers; layer++)
         last = net.conv(last, channels, 3, layer ? padding : Padding::edge,
                         {Activation::centred_relu, absent, absent, true});
     const auto output = [&](int from, int block, int cell) {
         const int common = std::gcd(block, cell);
-        int detail = net.conv(last, net.channels(from) * block * block, 3, padding);
+        const int outputs = net.channels(from) * block * block;
+        const int linear = bypass ? net.conv(cells, outputs, 3, Padding::edge) : absent;
+        int detail = net.conv(last, outputs, 3, padding, {Activation::none, linear});
         if (block > 1)
             detail = net.depth_to_space(detail, block);
         if (block > cell)
@@ -182,6 +197,7 @@ TEST(net, skips_and_gates)
 {
     for (const int channels : {16, 32, 48, 64}) {
         const Note note(text("%d channels", channels));
+        expect_agreement(device, plain(channels, 5, channels == 32 ? Padding::none : Padding::zero));
         expect_agreement(device, gated(channels, 3));
         expect_agreement(device, residual(channels, channels == 32 ? 48 : 16));
         expect_agreement(device, span(channels, channels == 48 ? 6 : 2));
@@ -211,8 +227,11 @@ TEST(net, networks_on_cells)
         const Note note(text("cells of %d", side));
         expect_agreement(device, on_cells(32, 4, side));
         expect_agreement(device, on_cells(64, 6, side));
+        expect_agreement(device, on_cells(64, 1, side, Padding::zero, false));
     }
     expect_agreement(device, on_cells(64, 12, 4));
+    expect_agreement(device, on_cells(32, 4, 4, Padding::zero, false));
+    expect_agreement(device, on_cells(21, 4, 4));
     expect_agreement(device, on_cells(32, 2, 3, Padding::edge));
     expect_agreement(device, on_cells(64, 2, 6, Padding::none));
 }
@@ -235,12 +254,16 @@ TEST(net, pictures_of_many_tiles)
     expect_agreement(device, span(48, 2), {971, 547});
     expect_agreement(device, on_cells(64, 6, 4), {1923, 1085});
     expect_agreement(device, on_cells(32, 4, 3), {4099, 301});
+    expect_agreement(device, on_cells(32, 4, 4), {1923, 1085});
+    expect_agreement(device, plain(16, 5, Padding::zero), {1923, 1085});
+    expect_agreement(device, plain(32, 5, Padding::none), {1283, 727});
 }
 
 TEST(net, compact_chains)
 {
     expect_agreement(device, chain(64, 3, 2, Padding::zero), {35, 9});
     expect_agreement(device, on_cells(32, 2, 4), {37, 21});
+    expect_agreement(device, on_cells(32, 4, 4), {37, 21});
     expect_agreement(device, residual(32, 48), {21, 13});
 }
 
