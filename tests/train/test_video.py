@@ -47,7 +47,9 @@ def test_the_file_computes_what_was_trained_up_to_the_borders(scale, example, tm
     trained = network(cells.input_cells(luma, chroma), knobs) * cells.OUTPUT_UNIT
     exported = cells.detail_cells((luma, chroma), run_file(saved(network, tmp_path), *example), scale)
     assert trained.std() > 2
-    assert (exported - trained).abs().max() < 0.1
+    assert (
+        exported - trained
+    ).abs().max() < 0.7  # the bypass is rounded to fp16, and this is full-range noise
 
 
 def test_flat_stays_flat_at_any_level_and_knobs(example, tmp_path):
@@ -101,8 +103,23 @@ def test_patches_line_up_with_their_truth(scale):
     assert errors.abs().max() < 1.5
 
 
+def repeating(scale):
+    """A network that starts by repeating the input's samples."""
+    network = CellNetwork(scale, 32, 1)
+    network.bypass.origin.zero_()
+    return network
+
+
+@pytest.mark.parametrize("scale", SCALES[1:])
+def test_a_new_network_starts_as_a_smooth_enlargement(scale):
+    inputs, knobs, detail, *_ = (part[0, 2:] for part in sampler(scale).draw(1, 8))
+    errors = CellNetwork(scale, 32, 1)(inputs, knobs) * cells.OUTPUT_UNIT - detail
+    plain = knobs[:, -1] == 0
+    assert errors[plain, 3:-3, 3:-3].std() < 0.2 * detail[plain].std()
+
+
 def test_training_lowers_the_error():
-    patches, network = sampler(2), CellNetwork(2, 32, 1)
+    patches, network = sampler(2), repeating(2)
     network.batch = 4
     probe = [part[0, 2:] for part in patches.draw(1, 8)]
     before = network.objective(*probe)[0]
@@ -113,7 +130,7 @@ def test_training_lowers_the_error():
 @pytest.mark.parametrize("scale", SCALES)
 def test_only_an_error_above_that_of_lanczos_costs_extra(scale):
     *example, lanczos_errors = (part[0] for part in sampler(scale).draw(1, 8))
-    network = CellNetwork(scale, 32, 1)  # which, untrained, repeats the input's samples
+    network = repeating(scale)
     real, lenient, laxer = (network.objective(*example, lanczos_errors + more)[1] for more in (0, 1e5, 1e6))
     assert lenient == laxer
     assert real.item() == pytest.approx(lenient.item()) if scale == 1 else real > 1.5 * lenient

@@ -15,10 +15,10 @@ from .resize import resize, subsample
 
 # Networks gain most on the artificial kinds, and would spend themselves on them if there were more.
 _SHARES = {
-    "photo": 56,
-    "video": 27,
-    "drawn": 7,
-    "screen": 4.5,
+    "photo": 47,
+    "video": 33,
+    "drawn": 9,
+    "screen": 5.5,
     "lettering": 2,
     "line art": 1.5,
     "gradient": 1,
@@ -38,7 +38,7 @@ class _Take:
         self.generator = torch.Generator(self.device).manual_seed(chance.getrandbits(63))
         self.kind = chance.choices(list(_SHARES), list(_SHARES.values()))[0]
         # The source's pixels to one of the truth. Below 1 the truth is soft, as much real video is.
-        self.density = chance.uniform(*chance.choices([(0.9, 1.3), (0.6, 0.9), (0.35, 0.6)], [62, 27, 11])[0])
+        self.density = chance.uniform(*chance.choices([(0.9, 1.3), (0.6, 0.9), (0.35, 0.6)], [50, 36, 14])[0])
         self.full_range = chance.random() < 0.1
         self.dark = chance.random() < 0.08
         self.times = torch.arange(FRAMES, device=self.device)[:, None, None] - FRAMES / 2

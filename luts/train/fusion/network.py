@@ -117,7 +117,7 @@ class MfsrNetwork(Upscaler):
 
     def forward(self, centre: Tensor, neighbours: Tensor, pools: Tensor, knobs: Tensor) -> Tensor:
         cells, head = self.encoder(self, centre, neighbours, pools)
-        return self.run(cells, head, self.knob_biases(knobs))
+        return self.run(cells, head, self.knob_biases(knobs)) + self.bypassed(centre, self.input_gain)
 
     def objective(self, *example: Tensor) -> tuple[Tensor, Tensor]:
         """Takes the arguments of `forward`, then the rest of those of `loss`."""
@@ -131,7 +131,6 @@ class MfsrNetwork(Upscaler):
         """Takes an srcnn model, or one of its own kind at any scale."""
         super().start_from(model)
         if model.kind == MFSR:
-            self.chroma_weights = (self.chroma_weights[1],) * 2
             self.encoder.resume(model)
 
 

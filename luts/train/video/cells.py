@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..footage.resize import resize
+
 CHANNELS = 6  # of an input cell
 FILE_UNIT = 256  # code values to 1 of a sample in a file's graph
 INPUT_UNIT = 32  # code values to 1 of a network's input, in training
@@ -49,3 +51,16 @@ def detail_cells(low: tuple[Tensor, Tensor], high: tuple[Tensor, Tensor], scale:
     luma = high[0] - _nearest(low[0], Fraction(luma_block, 2))
     chroma = high[1] - _nearest(low[1], Fraction(chroma_block))
     return _pack(luma, chroma, luma_block, chroma_block)
+
+
+def cubic_filters(scale: float) -> Tensor:
+    """[out, 3, 3, in]: from `input_cells` to a cubic enlargement's `detail_cells`, in OUTPUT_UNITs."""
+    impulses = torch.eye(9 * CHANNELS).view(-1, 3, 3, CHANNELS).movedim(3, 1) * (INPUT_UNIT / OUTPUT_UNIT)
+    luma, chroma = functional.pixel_shuffle(impulses[:, :4], 2), impulses[:, 4:]
+    luma_block, chroma_block = blocks(scale)
+    enlarged = (
+        resize(luma, 3 * luma_block, 3 * luma_block, "catmull-rom"),
+        resize(chroma, 3 * chroma_block, 3 * chroma_block, "catmull-rom", left=True),
+    )
+    responses = detail_cells((luma, chroma), enlarged, scale)[:, 1, 1, : luma_block**2 + 2 * chroma_block**2]
+    return responses.T.unflatten(1, (3, 3, CHANNELS))

@@ -14,8 +14,6 @@ from .cells import CHANNELS, FILE_UNIT, INPUT_UNIT, OUTPUT_UNIT, blocks, padded
 from .patches import cell_weights
 
 _PLANES = (slice(0, 4), slice(4, 5), slice(5, 6))  # Y, U and V among a cell's channels
-_LINEAR_CHANNELS = 10  # start with a high bias, so that they carry the picture to the last layer
-_CHROMA_LEAD = 0.5  # the part of a run in which chroma's weight falls to its last value
 _SLIGHT_HARM = 0.15  # below this, which may be chance, the weight of harm tapers to nothing
 _LOSS_SCALE = 8192  # keeps the gradients in fp16's range
 
@@ -61,9 +59,10 @@ def rounded_balanced(filters: Tensor, planes: Sequence[slice] = _PLANES) -> Tens
     return filters.float()
 
 
-def first_biases(layers: int, width: int) -> nn.Parameter:
+def first_biases(layers: int, width: int, linear_channels: int = 10) -> nn.Parameter:
+    """Linear channels start with a high bias, so that they carry the picture to the last layer."""
     biases = torch.randn(width) * 0.05
-    biases[:_LINEAR_CHANNELS] = 2
+    biases[:linear_channels] = 2
     return nn.Parameter(biases.repeat(layers, 1))
 
 
@@ -101,11 +100,18 @@ def read_layers(model: Network, stem: str) -> tuple[list[Tensor], Tensor]:
     return [torch.tensor(node.weight).movedim(1, 3) for node in nodes], biases
 
 
+def read_outputs(model: Network, role: str) -> Tensor:
+    """[1, out, 3, 3, in]: the filters of the nodes y_ROLE and uv_ROLE."""
+    parts = [torch.tensor(node.weight) for node in model.graph.nodes if node.name.endswith(f"_{role}")]
+    return torch.cat(parts).movedim(1, 3)[None]
+
+
 class Trunk(Trainable):
     """A head, inner layers, and a tail that gives each cell's block of luma and chroma."""
 
     weight_decay = 0.02
     rebase_period = 48
+    chroma_weight = 0.3
     harm_weight = 3.0  # of the log of a patch's error over the plain picture's, where it is the greater
     input_gain = FILE_UNIT / INPUT_UNIT  # what 1 of the file's Y, U and V is in training
     output_gain = OUTPUT_UNIT / FILE_UNIT  # what 1 of training's output is in the file
@@ -115,8 +121,6 @@ class Trunk(Trainable):
         self.scale = scale
         self.working_type = working_type  # of the features
         self.rate = 5e-3 if width < 64 else 4e-3 if depth <= 6 else 3.5e-3
-        self.chroma_weights = (0.3, 0.3)  # first, last
-        self.register_buffer("chroma_weight", torch.tensor(self.chroma_weights[0]))
         self.activate = centred_relu  # which a caller may compile
         self.steps = 0  # of training, in all
         luma_block, chroma_block = blocks(scale)
@@ -129,10 +133,6 @@ class Trunk(Trainable):
         self.register_buffer("places", cell_weights()[..., None])
         means = torch.block_diag(*(torch.ones(count, 1) / count for count in self.outputs))
         self.register_buffer("means", functional.pad(means, (0, 0, 0, padded(len(means)) - len(means))))
-
-    def set_progress(self, progress: float) -> None:
-        first, last = self.chroma_weights
-        self.chroma_weight.fill_(last + (first - last) * max(1 - progress / _CHROMA_LEAD, 0))
 
     def run(self, cells: Tensor, head: Tensor, biases: Tensor) -> Tensor:
         """[n, rows + 2, columns + 2, in] -> `detail_cells`, in OUTPUT_UNITs and the working type.
@@ -173,18 +173,25 @@ class Trunk(Trainable):
         uv = graph.append("uv", "input", planes=2, subsampling=2)
         return [graph.append("y_cells", "space_to_depth", y, block=2), uv]
 
-    def append_trunk(self, graph: Graph, cells: str, others: Tensor | None, gauged: bool) -> list[str]:
+    def append_trunk(
+        self,
+        graph: Graph,
+        cells: str,
+        others: Tensor | None,
+        gauged: bool,
+        bypasses: Sequence[str | None] = (None, None),
+    ) -> list[str]:
         """`others` are the head's filters on the channels after the picture's.
 
-        Returns the nodes that hold the luma and the chroma that the network makes.
+        Returns the nodes that hold the luma and the chroma that the network makes, with `bypasses` added.
         """
         head = rounded_balanced(self.head.weights()[0] * self.input_gain)
         head = head if others is None else torch.cat([head, others.cpu()], 3)
         last = append_layers(graph, "layers", cells, [head, *self.inner.weights()], self.biases, gauged)
         tails = (self.tail.weights()[0] * self.output_gain).split(self.outputs)
         details = []
-        for name, tail, block in zip(("y", "uv"), tails, blocks(self.scale), strict=True):
-            detail = graph.append(f"{name}_tail", "conv", last, weight=array(tail.movedim(3, 1)))
+        for name, tail, bypass, block in zip(("y", "uv"), tails, bypasses, blocks(self.scale), strict=True):
+            detail = graph.append(f"{name}_tail", "conv", last, weight=array(tail.movedim(3, 1)), add=bypass)
             if block > 1:
                 detail = graph.append(f"{name}_detail", "depth_to_space", detail, block=block)
             details.append(detail)
@@ -199,8 +206,7 @@ class Trunk(Trainable):
         (head, *inner), biases = read_layers(model, "layers")
         self.head.assign(head[None, ..., :CHANNELS] / self.input_gain)
         if model.scale == self.scale:
-            tails = [torch.tensor(node.weight) for node in model.graph.nodes if node.name.endswith("_tail")]
-            self.tail.assign(torch.cat(tails).movedim(1, 3)[None] / self.output_gain)
+            self.tail.assign(read_outputs(model, "tail") / self.output_gain)
 
         depth = len(self.biases) - 1
         places = [index * depth // len(inner) for index in range(len(biases))]
