@@ -165,54 +165,6 @@ void fold_sum(Lowered &lowered, int index)
     }
 }
 
-void list_outputs(Lowered &lowered)
-{
-    lowered.graph.outputs.clear();
-    for (const OutputPlane &plane : lowered.planes)
-        lowered.graph.outputs.push_back(plane.node);
-}
-
-// Whether a node is a convolution with a bias and nothing more, which only output planes read.
-bool is_bare_tail(const Graph &graph, int index)
-{
-    const Node &node = graph.nodes[index];
-    const Epilogue &epilogue = node.epilogue;
-    if (node.op != Op::conv || epilogue.activation != Activation::none || epilogue.add != absent ||
-        epilogue.multiply != absent || epilogue.frame_bias != absent)
-        return false;
-    const std::vector<Span> needed = needed_spans(graph, {0, 1}, 1);
-    for (size_t other = index + 1; other < graph.nodes.size(); other++) {
-        const std::vector<int> read = operands(graph.nodes[other]);
-        if (needed[other].count() > 0 && std::count(read.begin(), read.end(), index))
-            return false;
-    }
-    return true;
-}
-
-// Luma and chroma may come from two convolutions of the same features. One wider convolution reads them once.
-void merge_tails(Lowered &lowered, int kept, int dropped)
-{
-    Node &first = lowered.graph.nodes[kept];
-    const Node &second = lowered.graph.nodes[dropped];
-    const int start = align_up(first.channels, 4); // net_scatter loads up to 4 channels at once
-    if (kept == dropped || first.inputs != second.inputs || first.side != second.side ||
-        first.padding != second.padding || start + second.channels > max_channels ||
-        !is_bare_tail(lowered.graph, kept) || !is_bare_tail(lowered.graph, dropped))
-        return;
-    first.weights.resize(first.weights.size() / first.channels * start);
-    first.weights.insert(first.weights.end(), second.weights.begin(), second.weights.end());
-    std::vector<float> &biases = first.epilogue.biases;
-    biases.resize(start);
-    biases.insert(biases.end(), second.epilogue.biases.begin(), second.epilogue.biases.end());
-    first.channels = start + second.channels;
-    for (OutputPlane &plane : lowered.planes)
-        if (plane.node == dropped) {
-            plane.node = kept;
-            plane.packing.first_channel += start;
-        }
-    list_outputs(lowered);
-}
-
 } // namespace
 
 Coding OutputPlane::coding(Scaling scaling, const Encoding &encoding) const
@@ -238,7 +190,9 @@ Lowered lower(Graph graph)
         for (int channel = 0; channel < lowered.graph.nodes[output].channels; channel++)
             lowered.planes.push_back(output_plane(lowered, output, channel));
     find_tail(lowered);
-    list_outputs(lowered);
+    lowered.graph.outputs.clear();
+    for (const OutputPlane &plane : lowered.planes)
+        lowered.graph.outputs.push_back(plane.node);
     drop_idle_padding(lowered.graph);
     for (Node &node : lowered.graph.nodes)
         lowered.gate_gains.push_back(fold_gate(lowered.graph, node));
@@ -248,8 +202,6 @@ Lowered lower(Graph graph)
     for (Node &node : lowered.graph.nodes)
         if (node.op == Op::pointwise)
             make_convolution(node);
-    for (size_t index = 1; index < lowered.planes.size(); index++)
-        merge_tails(lowered, lowered.planes[0].node, lowered.planes[index].node);
     return lowered;
 }
 

@@ -88,7 +88,7 @@ private:
         case Kind::tail:
             return kernel("net_tail", width);
         default:
-            return kernel("net_whole", step.warpgroup ? "_hopper" : "");
+            return kernel(step.warpgroup ? "net_whole_hopper" : "net_whole", "");
         }
     }
 
@@ -226,7 +226,7 @@ private:
         const Extension extension = work.extension(step.nodes[0]);
         const auto [width, height] = extension.size;
         const TensorRows output = work.rows(step.nodes);
-        const HeadArgs args{work.cells_of(lowered_.gathered[step.inputs[0]], extension),
+        const HeadArgs args{work.cell_input(lowered_.gathered[step.inputs[0]], extension),
                             extension.padding == Padding::zero ? Area{{0, width}, {0, height}}
                                                                : Area{everywhere, everywhere},
                             output, course_of(step, output.held), work.convolution(step, launch.passes[0])};

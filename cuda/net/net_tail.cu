@@ -13,7 +13,7 @@ __device__ __forceinline__ void run_tail(const TailArgs &args)
     const int warp = warp_index(), warps = static_cast<int>(blockDim.x / 32);
     const bool gathers = args.tail.cells.channels[0].bytes != 0 && warp < cell_warps;
     for (int index = threadIdx.x; index < ring_rows * ring_pitch; index += 32 * warps)
-        cells.first[index] = {}; // in case there are none
+        cells.first[index] = {}; // a network without cells multiplies them by zero
     const CellChannel *channels = share_channels(cells.after(1).first, args.tail.cells);
     TailWarp<Width> tail(args.tail, course, warp, channels);
     wait_for_previous();

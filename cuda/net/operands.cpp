@@ -41,7 +41,7 @@ TensorRows Operands::rows(const std::vector<int> &nodes, Padding padding) const
     return rows;
 }
 
-Cells Operands::cells_of(const std::vector<PlaneChannel> &channels, const Extension &extension) const
+Cells Operands::cell_input(const std::vector<PlaneChannel> &channels, const Extension &extension) const
 {
     Cells result{{}, scaling};
     for (size_t index = 0; index < channels.size(); index++) {
@@ -120,7 +120,7 @@ TailLayer Operands::tail(const Pass &pass) const
     TailLayer layer{words + pass.weights,
                     reinterpret_cast<const TailOutput *>(words + pass.biases),
                     groups_for(pass.count),
-                    cells_of(channels, {Padding::edge, extension(pass.node).size}),
+                    cell_input(channels, {Padding::edge, extension(pass.node).size}),
                     !std::all_of(channels.begin(), channels.end(), is_exact),
                     false,
                     {}};

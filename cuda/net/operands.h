@@ -24,8 +24,8 @@ struct Operands {
     Extension extension(int node) const;
     // The nodes side by side, as a convolution with that padding reads them.
     TensorRows rows(const std::vector<int> &nodes, Padding padding = Padding::none) const;
-    // Likewise, but that zero padding is left to the kernel.
-    Cells cells_of(const std::vector<PlaneChannel> &channels, const Extension &extension) const;
+    // Channels of the planes, as a convolution reads them. Zero padding is left to the kernel.
+    Cells cell_input(const std::vector<PlaneChannel> &channels, const Extension &extension) const;
     Gather gather(const std::vector<PlaneChannel> &channels, int group) const;
     Convolution convolution(const Step &step, const Pass &pass) const;
     ScatterPlane scatter_plane(size_t index) const;

@@ -210,8 +210,8 @@ public:
                 const __half2 x =
                     __hadd2(__floats2half2_rn(sums[tile][2 * run], sums[tile][2 * run + 1]), biases_[tile]);
                 const __half2 above = at_least(x, floors_[tile]);
-                pack.values[tile] = same_bits<uint32_t>(
-                    Sloped ? __hfma2(at_most(x, __float2half2_rn(0)), slopes_[tile], above) : above);
+                pack.values[tile] =
+                    word_of(Sloped ? __hfma2(at_most(x, __float2half2_rn(0)), slopes_[tile], above) : above);
             }
             own(row, 16 * span + 8 * run) = pack;
         }

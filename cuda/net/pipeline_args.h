@@ -1,8 +1,8 @@
 // The arguments of the pipelined kernels: net_head, net_pipeline, net_tail and net_whole.
 //
-// Their warps are specialised. Each keeps a slice of one 3x3 layer's weights in its registers. In every
-// *step* it takes one row of 64 columns from shared memory and finishes one, which the next layer takes a
-// step later. So no weight is loaded twice, and a tensor needs only two rows of shared memory.
+// Their warps are specialised. Each keeps a slice of one 3x3 layer's weights, mostly in its registers. In
+// every *step* it takes one row of 64 columns from shared memory and finishes one, which the next layer takes
+// a step later. So no weight is loaded twice, and a tensor needs only two rows of shared memory.
 #pragma once
 
 #include "cuda/net/args.h"
@@ -60,7 +60,7 @@ struct PipelineArgs {
     Convolution layers[max_pipeline_layers];
 };
 
-// *Cells* are one group of channels that come straight from the input planes.
+// The *cells* of a network are its input, up to 8 channels a position, which come straight from the planes.
 
 constexpr int cell_warps = 3; // that gather them
 
@@ -155,7 +155,7 @@ constexpr int whole_bytes = (whole_inner_layers + 1) * ring_bytes(whole_width) +
 constexpr int whole_layer_bytes = 15 * whole_width * whole_width * sizeof(Half); // of weights, on Hopper
 
 struct WholeArgs {
-    Size size; // in cells
+    Size size; // of the picture, in positions
     Course course;
     Convolution head, layers[whole_inner_layers];
     TailLayer tail;

@@ -41,7 +41,7 @@ __device__ __forceinline__ void store_slice(const TensorRows &tensor, int slice,
             row)[(2 * slice + i / 2) * ring_pitch + 1 + i % 2 * 32 + lane_index()];
     };
     const auto add = [](uint32_t &to, uint32_t pair) {
-        to = same_bits<uint32_t>(__hadd2(reinterpret_cast<__half2 &>(to), reinterpret_cast<__half2 &>(pair)));
+        to = word_of(__hadd2(reinterpret_cast<__half2 &>(to), reinterpret_cast<__half2 &>(pair)));
     };
     __syncwarp();
     uint4 groups[] = {at(results, 0), at(results, 1), at(results, 2), at(results, 3)};

@@ -13,7 +13,7 @@ public:
 
     int count() const { return static_cast<int>(columns_.size() * rows_.size()); }
 
-    // Its data is null if the node is absent, or stays in shared memory.
+    // Its data is null if the node is absent, stays in shared memory, or is a tail.
     DeviceTensor tensor(int tile, int node) const;
 
     // The positions that are the tile's own, with `density` to a cell.

@@ -129,7 +129,7 @@ size_t PackedWeights::add_for_tail(const Filters &filters, int width, const Tail
     // The last turn's lower inputs, which are the middle column again, are free to add the base.
     uint32_t *middle_row = &words_[words_.size() - 2 * tiles * 2 * lanes];
     for (int output = 0; output < filters.count; output++)
-        if (const int base = tail.outputs[output].base; base != absent)
+        if (const int8_t base = tail.outputs[output].base; base != absent)
             middle_row[output / 8 * 2 * lanes + output % 8 * 4 + base / 2] =
                 uint32_t{same_bits<uint16_t>(Half(1.0F))} << (base % 2 * 16);
     return start;

@@ -8,7 +8,8 @@
 
 namespace upres::cuda {
 
-// Follows finish_copies(). After a barrier, warpgroup products may read what this thread copied.
+// After this and a barrier, warpgroup products may read what this thread stored in shared memory, and its
+// finished copies.
 __device__ __forceinline__ void show_copies_to_products()
 {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

@@ -41,16 +41,21 @@ __device__ __forceinline__ uint32_t pack_halves_relu(float low, float high)
 #endif
 }
 
+__device__ __forceinline__ uint32_t word_of(const __half2 &pair)
+{
+    return reinterpret_cast<const uint32_t &>(pair);
+}
+
 // The bits of `a` where the mask is set, and else those of `b`.
-__device__ __forceinline__ __half2 chosen(uint32_t mask, __half2 a, __half2 b)
+__device__ __forceinline__ __half2 chosen(uint32_t mask, __half2 a, const __half2 &b)
 {
     auto &word = reinterpret_cast<uint32_t &>(a);
-    word = (word & mask) | (reinterpret_cast<uint32_t &>(b) & ~mask);
+    word = (word & mask) | (word_of(b) & ~mask);
     return a;
 }
 
 // Of each half. A NaN in `x` gives the other. sm_75 lacks these, and the toolkit's go through fp32.
-__device__ __forceinline__ __half2 at_least(__half2 x, __half2 least)
+__device__ __forceinline__ __half2 at_least(const __half2 &x, const __half2 &least)
 {
 #if __CUDA_ARCH__ >= 800
     return __hmax2(x, least);
@@ -59,7 +64,7 @@ __device__ __forceinline__ __half2 at_least(__half2 x, __half2 least)
 #endif
 }
 
-__device__ __forceinline__ __half2 at_most(__half2 x, __half2 most)
+__device__ __forceinline__ __half2 at_most(const __half2 &x, const __half2 &most)
 {
 #if __CUDA_ARCH__ >= 800
     return __hmin2(x, most);

@@ -13,6 +13,7 @@ from luts.train.video import cells, plan, score
 from luts.train.video.gauge import Gauge
 from luts.train.video.network import CellNetwork
 from luts.train.video.patches import PatchSampler, sharpened
+from luts.train.video.trunk import rounded_balanced
 from upres.model import files
 from upres.model.pytorch import TorchEvaluator
 
@@ -44,12 +45,11 @@ def example():
 def test_the_file_computes_what_was_trained_up_to_the_borders(scale, example, tmp_path):
     luma, chroma, knobs = example
     network = perturbed(CellNetwork(scale, 32, 2))
+    network.bypass.assign(rounded_balanced(network.bypass.weights()[0])[None])  # as the file has it
     trained = network(cells.input_cells(luma, chroma), knobs) * cells.OUTPUT_UNIT
     exported = cells.detail_cells((luma, chroma), run_file(saved(network, tmp_path), *example), scale)
     assert trained.std() > 2
-    assert (
-        exported - trained
-    ).abs().max() < 0.7  # the bypass is rounded to fp16, and this is full-range noise
+    assert (exported - trained).abs().max() < 0.1
 
 
 def test_flat_stays_flat_at_any_level_and_knobs(example, tmp_path):

@@ -53,14 +53,17 @@ class Upscaler(Trunk):
             1, 3
         )
 
-    def finished(self, graph: Graph, cells: str, others: Tensor | None, gauge: Gauge) -> Network:
-        """Completes a graph that reaches as far as the head's input; see `Trunk.append_trunk`."""
+    def finished(self, graph: Graph, head_input: str, others: Tensor | None, gauge: Gauge) -> Network:
+        """Completes a graph that reaches as far as the head's input; see `Trunk.append_trunk`.
+
+        The bypass reads its node "cells", which holds the picture alone.
+        """
         filters = rounded_balanced(self.bypass.weights()[0] * self.input_gain * self.output_gain)
         bypasses = [
             graph.append(f"{name}_bypass", "conv", "cells", weight=array(part.movedim(3, 1)), padding="edge")
             for name, part in zip(("y", "uv"), filters.split(self.outputs), strict=True)
         ]
-        details = self.append_trunk(graph, cells, others, gauged=True, bypasses=bypasses)
+        details = self.append_trunk(graph, head_input, others, gauged=True, bypasses=bypasses)
         for name, detail, block, side in zip(("y", "uv"), details, blocks(self.scale), (2, 1), strict=True):
             base, factor = name, Fraction(block, side)
             if factor > 1:

@@ -233,6 +233,8 @@ TEST(net, networks_on_cells)
     expect_agreement(device, on_cells(32, 4, 4, Padding::zero, false));
     expect_agreement(device, on_cells(21, 4, 4));
     expect_agreement(device, on_cells(32, 2, 3, Padding::edge));
+    expect_agreement(device, on_cells(32, 1, 3, Padding::reflect)); // which net_scatter ends, not net_tail
+    expect_agreement(device, on_cells(16, 1, 4, Padding::reflect, false));
     expect_agreement(device, on_cells(64, 2, 6, Padding::none));
 }
 
