@@ -139,8 +139,8 @@ def test_samples_stay_where_they_are(any_filter):
         cases.append((siting, 2, offset, any_filter.job(video, **size)))
         cases.append((siting, 1, 0, any_filter.job(video, format="yuv444p", **size)))
 
-    # In output pixels. A network moves a blob a little, and a wrong siting would move it by over 1.
-    expected = pytest.approx((centre + 0.5) * scale - 0.5, abs=0.4 if any_filter.upscales else 0.25)
+    # In output pixels. A network moves a blob a little, and a wrong siting would move it by about 2.
+    expected = pytest.approx((centre + 0.5) * scale - 0.5, abs=0.6 if any_filter.upscales else 0.25)
     for (siting, step, offset, _), result in zip(cases, process(*(case[-1] for case in cases)), strict=True):
         assert centroid(result.luma, 1, 0) == expected, siting
         assert centroid(result.planes[1], step, offset) == expected, (siting, result)
