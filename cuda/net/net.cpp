@@ -35,7 +35,7 @@ public:
           steps_(choose_steps(lowered_, cells_,
                               {device.multiprocessors(), device.max_shared_bytes(),
                                device.multiprocessor_shared_bytes(), device.runs_hopper_code()})),
-          tiling_(device, graph_, steps_, cells_, device.multiprocessors()),
+          tiling_(device, lowered_, steps_, cells_, device.multiprocessors()),
           scatter_(device.kernel(fatbin("net/net_scatter"), "net_scatter", plain_block))
     {
         PackedWeights packed;

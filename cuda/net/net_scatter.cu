@@ -60,11 +60,9 @@ __device__ __forceinline__ void encode_rows(const ScatterPlane &plane, int x, in
             values[i] += coding.per_level * static_cast<float>(plane.target.dither_at(
                                                 x * Block + i % Block, y * Block + top + i / Block));
     }
-    // Next to 2^23 a float's last place is worth 1, which rounds down faster than a conversion does.
 #pragma unroll
     for (int i = 0; i < Rows * Block; i++)
-        codes[i / Block][i % Block] =
-            __float_as_int(__fadd_rd(fminf(fmaxf(values[i], coding.low), coding.high), 0x1p23F));
+        codes[i / Block][i % Block] = floor_code(values[i], coding.low, coding.high);
 }
 
 template <int Rows, int Width>

@@ -27,7 +27,6 @@ struct Step {
     bool warpgroup = false; // it uses Hopper's wgmma
     bool gathers = false;   // it reads the input planes itself
 
-    bool writes_planes() const { return kind == Kind::tail || kind == Kind::whole; }
     // Whether `operand` of a node's epilogue is read from shared memory.
     bool reads_in_place(const Graph &graph, int node, int operand) const;
     // The nodes that it reads from global memory.

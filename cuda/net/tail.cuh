@@ -103,13 +103,11 @@ private:
             uint8_t *address = sink.first + ptrdiff_t{y} * sink.down + ptrdiff_t{x} * sink.across;
 #pragma unroll
             for (int run = 0; run < runs; run++) {
-                // Next to 2^23 a float's last place is worth 1, which rounds down faster than a conversion
-                // does.
-                const float code =
-                    fminf(fmaxf(fmaf(values[i][run], sink.gain, sink.offset), sink.low), sink.high);
+                const uint32_t code =
+                    floor_code(fmaf(values[i][run], sink.gain, sink.offset), sink.low, sink.high);
                 const bool kept = (8 * run < columns) & (run > 0 || x >= own.begin);
                 store_sample(address + ptrdiff_t{sink.across} * (8 * run), kept ? sink.bytes : 0,
-                             __float_as_uint(__fadd_rd(code, 0x1p23F)) << sink.shift);
+                             code << sink.shift);
             }
         }
     }

@@ -11,8 +11,9 @@ constexpr int least_tile_cells = 16;
 
 // By node, from the step that makes it to the last that reads it from global memory. `last` is absent if none
 // does, or if the memory is the caller's.
-std::vector<Lifetime> lifetimes_of(const Graph &graph, const std::vector<Step> &steps)
+std::vector<Lifetime> lifetimes_of(const Lowered &lowered, const std::vector<Step> &steps)
 {
+    const Graph &graph = lowered.graph;
     std::vector<Lifetime> lifetimes(graph.nodes.size(), {0, 0, absent});
     int time = 0;
     for (const Step &step : steps) {
@@ -22,9 +23,8 @@ std::vector<Lifetime> lifetimes_of(const Graph &graph, const std::vector<Step> &
             lifetimes[node].last = time;
         time++;
     }
-    const bool writes_planes = !steps.empty() && steps.back().writes_planes();
     for (const int output : graph.outputs)
-        lifetimes[output].last = writes_planes ? absent : time;
+        lifetimes[output].last = lowered.has_tail() ? absent : time;
     for (size_t node = 0; node < lifetimes.size(); node++)
         if (graph.nodes[node].packed)
             lifetimes[node].last = absent;
@@ -33,12 +33,13 @@ std::vector<Lifetime> lifetimes_of(const Graph &graph, const std::vector<Step> &
 
 } // namespace
 
-Tiling::Tiling(Backend &backend, const Graph &graph, const std::vector<Step> &steps, Size cells,
+Tiling::Tiling(Backend &backend, const Lowered &lowered, const std::vector<Step> &steps, Size cells,
                int multiprocessors)
-    : storage_(graph.nodes.size())
+    : storage_(lowered.graph.nodes.size())
 {
+    const Graph &graph = lowered.graph;
     const size_t budget = lesser(bytes_per_multiprocessor * multiprocessors, most_bytes);
-    std::vector<Lifetime> lifetimes = lifetimes_of(graph, steps);
+    std::vector<Lifetime> lifetimes = lifetimes_of(lowered, steps);
     Placement placement;
     Size tile = cells;
     for (Size counts{1, 1};; (tile.width > tile.height ? counts.width : counts.height)++) {
@@ -58,8 +59,7 @@ Tiling::Tiling(Backend &backend, const Graph &graph, const std::vector<Step> &st
 
     columns_ = cut(graph, tile.width, cells.width);
     rows_ = cut(graph, tile.height, cells.height);
-    if (placement.bytes)
-        memory_ = Buffer(backend, placement.bytes);
+    memory_ = Buffer(backend, placement.bytes);
     for (size_t node = 0; node < lifetimes.size(); node++)
         if (lifetimes[node].last != absent)
             storage_[node].data = reinterpret_cast<Group *>(memory_.data() + placement.offsets[node]);

@@ -8,7 +8,7 @@ namespace upres::net {
 
 class Tiling {
 public:
-    Tiling(Backend &backend, const Graph &graph, const std::vector<Step> &steps, Size cells,
+    Tiling(Backend &backend, const Lowered &lowered, const std::vector<Step> &steps, Size cells,
            int multiprocessors);
 
     int count() const { return static_cast<int>(columns_.size() * rows_.size()); }

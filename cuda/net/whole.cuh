@@ -1,5 +1,5 @@
-// A whole network of 32 channels as one pipeline, so that no tensor ever leaves the multiprocessor: all but
-// the inner layers.
+// A whole network of 32 channels as one pipeline, so that no tensor ever leaves the multiprocessor. This file
+// has the head and the tail; net_whole.cu and net_whole_hopper.cu each add the inner layers.
 //
 //     warps 0-7    the four inner layers     288 products a step, for each of the four schedulers
 //     warps 8-10   the cells and the tail     96

@@ -142,6 +142,13 @@ private:
     int one_ = 0, two_ = 0;
 };
 
+// Clamps a code value and rounds it down, into the low 16 bits. Next to 2^23 a float's last place is worth 1,
+// so an addition does that, and faster than a conversion.
+__device__ __forceinline__ uint32_t floor_code(float value, float low, float high)
+{
+    return __float_as_uint(__fadd_rd(fminf(fmaxf(value, low), high), 0x1p23F));
+}
+
 // Stores the low 1 or 2 bytes of a sample, or else nothing.
 __device__ __forceinline__ void store_sample(uint8_t *address, int bytes, uint32_t sample)
 {
