@@ -22,7 +22,7 @@ from luts.train.fusion.survey import Measured
 from luts.train.fusion.warp import Warped, cells_of
 from luts.train.loop import Descent
 from luts.train.video import cells
-from luts.train.video.network import CellNetwork
+from luts.train.video.network import SHAPES, CellNetwork
 from upres.model import files
 from upres.model.pytorch import TorchEvaluator
 
@@ -110,7 +110,7 @@ def test_flat_stays_flat(kind, scale, tmp_path):
 @pytest.mark.parametrize("scale", SCALES)
 def test_mfsr_starts_as_the_shipped_srcnn(scale):
     model = files.load(SHIPPED / f"srcnn-video-medium-x{scale:g}.safetensors.gz")
-    single, fused = CellNetwork(scale, 64, 6), MfsrNetwork(scale)
+    single, fused = CellNetwork(scale, *SHAPES["medium"]), MfsrNetwork(scale)
     for network in (single, fused):
         network.requires_grad_(False).start_from(model)
     centre, neighbours, pools, knobs = example(MFSR)

@@ -14,7 +14,7 @@ from .cells import CHANNELS, blocks, cubic_filters, padded
 from .gauge import READINGS, Gauge, assign_dense, dense_tensors
 from .trunk import Filters, Trunk, array, balanced, first_biases, read_outputs, rounded_balanced, spread
 
-SHAPES = {"fast": (32, 4), "medium": (64, 6), "slow": (64, 12)}  # channels and inner layers
+SHAPES = {"fast": (32, 4), "medium": (64, 7), "slow": (64, 12)}  # channels and inner layers
 _KNOBS = READINGS + 1  # then sharpness
 _MIXED_KNOBS = 16
 
@@ -26,11 +26,12 @@ class Upscaler(Trunk):
     would otherwise take about a dozen channels of every layer.
     """
 
+    batch = 128
+
     def __init__(
         self, scale: float, width: int, depth: int, working_type: torch.dtype = torch.float32
     ) -> None:
         super().__init__(scale, width, depth, working_type)
-        self.batch = 128 if scale == 2 else 64  # the other scales have few steps, from x2's layers
         self.chroma_weight = 0.65 if width < 64 else 0.45  # a narrow network would give chroma no channels
         self.biases = first_biases(depth + 1, width, linear_channels=0)
         self.bypass = Filters(1, CHANNELS, sum(self.outputs), gain=0)

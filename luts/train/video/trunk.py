@@ -120,7 +120,7 @@ class Trunk(Trainable):
         super().__init__()
         self.scale = scale
         self.working_type = working_type  # of the features
-        self.rate = 5e-3 if width < 64 else 4e-3 if depth <= 6 else 3.5e-3
+        self.rate = 5e-3 if width < 64 else 4e-3 if depth < 8 else 3.5e-3
         self.activate = centred_relu  # which a caller may compile
         self.steps = 0  # of training, in all
         luma_block, chroma_block = blocks(scale)

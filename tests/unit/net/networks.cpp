@@ -226,7 +226,7 @@ TEST(net, networks_on_cells)
     for (const int side : {2, 3, 4, 6, 8}) {
         const Note note(text("cells of %d", side));
         expect_agreement(device, on_cells(32, 4, side));
-        expect_agreement(device, on_cells(64, 6, side));
+        expect_agreement(device, on_cells(64, 7, side));
         expect_agreement(device, on_cells(64, 1, side, Padding::zero, false));
     }
     expect_agreement(device, on_cells(64, 12, 4));
@@ -254,7 +254,7 @@ TEST(net, pictures_of_many_tiles)
     }
     expect_agreement(device, chain(64, 6, 2, Padding::zero), {1283, 727});
     expect_agreement(device, span(48, 2), {971, 547});
-    expect_agreement(device, on_cells(64, 6, 4), {1923, 1085});
+    expect_agreement(device, on_cells(64, 7, 4), {1923, 1085});
     expect_agreement(device, on_cells(32, 4, 3), {4099, 301});
     expect_agreement(device, on_cells(32, 4, 4), {1923, 1085});
     expect_agreement(device, plain(16, 5, Padding::zero), {1923, 1085});
