@@ -37,7 +37,7 @@ FLOORS = {
     "lutsr-video-medium-x4": (1.23, 0.19, -0.10),
     "mfsr-video-x1": (-0.05, 1.45, 2.41),
     "mfsr-video-x1.5": (7.55, 0.94, 1.79),
-    "mfsr-video-x2": (6.02, 0.53, 1.29),
+    "mfsr-video-x2": (6.02, 0.54, 1.29),
     "mfsr-video-x3": (3.90, 0.14, 0.57),
     "mfsr-video-x4": (2.88, 0.17, 0.38),
     "srcnn-fast-x2": (5.66, -0.13, -0.10),

@@ -134,7 +134,7 @@ def cutter(footage):
 
 
 def test_neighbours_line_up_with_their_patch_either_way_up(pans, monkeypatch):
-    for fault in ("_STRANGERS", "_SLIPS", "_REPEATS"):
+    for fault in ("_STRANGERS", "_SLIPS", "_LETTERED", "_REPEATS"):
         monkeypatch.setattr(windows, fault, 0)
     cut = cutter(pans).cut(2, 32)
     assert cut.warped.differences[..., 4:-4, 4:-4].abs().max() < 2
@@ -156,6 +156,18 @@ def test_some_neighbours_are_wrong_and_none_counts_beyond_a_cut(pans):
     assert cut.pools.sum(2).max() <= 5  # the past, and a repeat of the centre
     errors = cut.warped.differences[:4, :, 4:-4, 4:-4].square().mean((0, 2, 3)).sqrt()
     assert 0.005 < (errors > 10).float().mean() < 0.1
+
+
+def test_lettering_covers_part_of_some_neighbours_and_never_the_centre(pans, monkeypatch):
+    cuts = []
+    for share in (0, 0.5):
+        monkeypatch.setattr(windows, "_LETTERED", share)
+        cuts.append(cutter(pans).cut(4, 32))
+    plain, lettered = cuts
+    assert all(map(torch.equal, plain.patches, lettered.patches))
+    covered = (plain.warped.differences != lettered.warped.differences)[:4].float().mean((0, 2, 3))
+    assert 0.1 < (covered > 0).float().mean() < 0.5
+    assert covered.max() < 0.7
 
 
 def test_a_draw_neither_waits_for_the_device_nor_leaves_it(pans):

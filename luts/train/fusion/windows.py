@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from ..footage.resize import resize
 from ..video.patches import CELLS, Places, cut_patches
 from .survey import Measured
 from .warp import Warped, Warper, cells_of
@@ -19,8 +21,10 @@ _WINDOW_STEP = 13  # through that list, so that a small batch has a fair sample 
 # Shares of the windows.
 _STRANGERS = 0.025  # from some distance on, the neighbours are of another clip: a cut that was missed
 _SLIPS = 0.025  # or their motion is wrong
+_LETTERED = 0.06  # or they hold strokes that the centre lacks, as just before a subtitle
 _REPEATS = 0.04  # each frame is shown twice
 _SLIP = 1.5  # the deviation of that error, in pixels
+_STROKE_KNOTS = 40  # along the side of a patch
 
 
 @dataclass(frozen=True)
@@ -113,15 +117,30 @@ class WindowCutter:
 
         centre = cells_of(*patches[:2])[:, owner]
         own, top, left = (clip * self.frames + frame)[owner], top[owner], left[owner]
-        offset, stranger, slip = self._faults(count, owner, offset.repeat(steps))
+        offset, stranger, slip, lettered = self._faults(count, owner, offset.repeat(steps))
         motion = self.warper.motion(own, offset, top, left, centre.shape[2:]) + slip[..., None, None]
         source = (own + offset + stranger * self.frames) % (self.clips * self.frames)
         usable = self.warper.usable(own, offset).view(steps, 1, -1)
         pools = (place[:, None] == torch.arange(batch, device=self.device)[:, None]) & usable
-        return Cut(clip, frame, patches, self.warper.warp(centre, source, top, left, motion), owner, pools)
+        warped = self.warper.warp(centre, source, top, left, motion)
+        cover, ink = (part[:, owner] for part in self._lettering(count))
+        warped.differences.lerp_(ink - centre, cover * lettered[:, None, None])
+        return Cut(clip, frame, patches, warped, owner, pools)
 
-    def _faults(self, count: int, owner: Tensor, offset: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """For each neighbour: its offset, whether it is of the next clip, and [2, n] errors of its motion."""
+    def _lettering(self, count: int) -> tuple[Tensor, Tensor]:
+        """Planes of cells: the cover, from 0 to 1, of random strokes in a band of rows; and their colour."""
+        side = 2 * CELLS
+        centre, reach, threshold, luma = self._uniform(4, count, 1, 1, 1)
+        rows = torch.arange(side, device=self.device)[:, None] / side
+        band = (rows - centre).abs() < 0.04 + 0.3 * reach
+        noise = resize(self._uniform(count, 1, _STROKE_KNOTS, _STROKE_KNOTS), side, side)
+        cover = (4 * (noise - 0.3 - 0.4 * threshold)).clamp(0, 1) * band
+        chroma_cover = functional.avg_pool2d(cover, 2).expand(-1, 2, -1, -1)
+        ink = (16 + 219 * luma.sqrt()).expand(-1, 1, 2, 2), 108 + 40 * self._uniform(count, 2, 1, 1)
+        return cells_of(cover, chroma_cover), cells_of(*ink)
+
+    def _faults(self, count: int, owner: Tensor, offset: Tensor) -> tuple[Tensor, ...]:
+        """By neighbour: its offset, whether it is a stranger, [2, n] slips, and whether it has strokes."""
         fault = self._uniform(count)[owner]
         side, nearest = self._below(3, count)[owner] - 1, self._below(2, count)[owner] + 1  # 0 is both sides
         struck = (offset * side >= 0) & (offset.abs() >= nearest)
@@ -132,4 +151,5 @@ class WindowCutter:
             torch.where(fault > 1 - _REPEATS, (offset + nearest - 1) // 2, offset),
             stranger,
             errors * slips,
+            struck & ~stranger & ~slips & (fault < _STRANGERS + _SLIPS + _LETTERED),
         )
